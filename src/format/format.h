@@ -24,6 +24,8 @@ typedef struct {
     /* The last fields of the row may be metadata: for each, its index in Format.metadata. */
     LIST(size_t) metadata;
     bool is_sink;
+    bool for_files;    /* Otherwise for messages. */
+    const char *topic; /* Of a table that has exactly one; else NULL. */
     const ValueRules *rules;
     const char *table;  /* For messages. */
     const char *prefix; /* How this table spells the format's options: "json.", "value.json." */
@@ -81,6 +83,11 @@ typedef struct {
 
 typedef struct Encoder Encoder;
 struct Encoder {
+    /* For an encoder that waits for a server. Its connector sets them; either may stay NULL. */
+    const Reporter *reporter;
+    const _Atomic bool *stopping;
+    /* Appends what a file starts with. May be NULL. */
+    void (*begin_file)(Encoder *encoder, Buffer *out);
     /* The batch starts with one column per field of the row. A failure names its row. */
     Status (*write)(Encoder *encoder, const Batch *in, Encoded out, Error *err);
     void (*close)(Encoder *encoder);
@@ -92,6 +99,8 @@ struct Format {
     const Option *options;
     const Metadata *metadata; /* Ends in {0}; may be NULL. */
     bool holds_changes;       /* It reads and writes all four kinds of change. */
+    /* What a position in its files counts, if they are binary and have no lines; else NULL. */
+    const char *record_unit;
     size_t config_size;
     /* Checks the parsed options against each other and the row, and may complete `config`. */
     Status (*check)(Arena *arena, const FormatSpec *spec, void *config, const Properties *options,

@@ -197,6 +197,7 @@ static Status file_configure(Arena *arena, const TableSpec *table, TableFacts *o
     TRY(options_parse(arena, file_options, "", table->options, config, err));
     TRY(resolve_path(arena, table, config, err));
     TRY(split_columns(arena, table, config, err));
+    config->format.for_files = true;
     TRY(format_configure(arena, table->options, "format", &config->format, err));
     TRY(name_pattern_compile(arena, table->options, "source.path.regex-pattern", &config->pattern,
                              err));

@@ -83,6 +83,9 @@ static Status open_part(FileSink *sink, Bucket *bucket, Error *err) {
     snprintf(name, sizeof name, "part-%s-%08" PRIu64, sink->writer, sink->part_count++);
     bucket->open = part_new(bucket->folder, str_of(name), sink->owner);
     bucket->open->first_row_ms = clock_steady_ms();
+    if (sink->encoder->begin_file)
+        sink->encoder->begin_file(sink->encoder, &bucket->open->unwritten);
+    sink->buffered_bytes += bucket->open->unwritten.capacity;
     return make_folder(sink, bucket->open->folder, err);
 }
 
