@@ -6,16 +6,16 @@
 
 #include "base/arena.h"
 
-typedef struct {
+struct Header {
     Str name, value;
-} Header;
+};
 
 /* A line of a file, or a message. NULL data in a Str means that it has no such part. */
 typedef struct Original {
     Str bytes;
     /* Of a message: */
     Str key;
-    const Header *headers;
+    const struct Header *headers;
     size_t header_count;
     const char *topic;
     int32_t partition;

@@ -36,6 +36,8 @@ void bad_records_close(BadRecords *bad) {
         free(bad->mishaps[i].first);
     }
     free(bad->mishaps);
+    buffer_free(&bad->blamed);
+    buffer_free(&bad->reasons);
 }
 
 static void locate(Record record, Error *err) {
@@ -47,8 +49,10 @@ static void locate(Record record, Error *err) {
 static Status stop(const BadRecords *bad, Record record, const char *way_on, Error *err) {
     Error cause = *err;
     locate(record, err);
-    error_hint(err, "%s%s'%signore-parse-errors' = 'true' %s", cause.hint,
-               cause.hint[0] ? "; or " : "", bad->spec.prefix, way_on);
+    error_hint(err,
+               "%s%s'%signore-parse-errors' = 'true' %s; or 'errors.table' = 'NAME' sends such "
+               "records to a table",
+               cause.hint, cause.hint[0] ? "; or " : "", bad->spec.prefix, way_on);
     return ERR_DATA;
 }
 
@@ -65,12 +69,116 @@ static Status count(BadRecords *bad, Record record, size_t index, const char *ou
     return OK;
 }
 
+typedef struct {
+    Record record;
+    size_t reason_at, reason_size; /* In BadRecords.reasons. */
+} Blame;
+
+static Status divert(BadRecords *bad, Record record, const Error *err) {
+    Blame blame = {record, bad->reasons.size, strlen(err->message)};
+    buffer_add_cstr(&bad->reasons, err->message);
+    buffer_append(&bad->blamed, &blame, sizeof blame);
+    return OK;
+}
+
 Status bad_record(BadRecords *bad, Record record, Error *err) {
+    if (bad->spec.diverts) return divert(bad, record, err);
     if (!bad->ignore) return stop(bad, record, "skips such records and counts them", err);
     return count(bad, record, bad->spec.row->field_count, "skipped a record", err);
 }
 
 Status bad_value(BadRecords *bad, Record record, size_t column, Error *err) {
+    if (!bad->ignore && bad->spec.diverts) return divert(bad, record, err);
     if (!bad->ignore) return stop(bad, record, "reads such values as NULL and counts them", err);
     return count(bad, record, column, "set a value to NULL", err);
+}
+
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* Records that share a line differ in where their bytes are. */
+static int compare_places(int64_t position, Str bytes, int64_t other_position, Str other) {
+    return position != other_position ? COMPARE(position, other_position)
+                                      : COMPARE((uintptr_t)bytes.data, (uintptr_t)other.data);
+}
+
+static int compare_blames(const void *left, const void *right) {
+    const Blame *a = left, *b = right;
+    int order =
+        compare_places(a->record.position, a->record.bytes, b->record.position, b->record.bytes);
+    return order ? order : COMPARE(a->reason_at, b->reason_at);
+}
+
+/* The blamed records in order, each once, with its first reason. A decoder that goes by column
+ * meets them in any order. */
+static Rejections take_blamed(BadRecords *bad, bool one_per_position, Arena *arena) {
+    Rejections all = {0};
+    Blame *blames = (Blame *)bad->blamed.data;
+    size_t count = bad->blamed.size / sizeof *blames;
+    if (count) qsort(blames, count, sizeof *blames, compare_blames);
+    for (size_t i = 0; i < count; i++) {
+        Record record = blames[i].record;
+        if (i && blames[i - 1].record.position == record.position &&
+            (one_per_position || blames[i - 1].record.bytes.data == record.bytes.data))
+            continue;
+        Str reason = {bad->reasons.data + blames[i].reason_at, blames[i].reason_size};
+        LIST_PUSH(arena, &all,
+                  (Rejection){{.bytes = record.bytes}, record.position, arena_str(arena, reason)});
+    }
+    bad->blamed.size = bad->reasons.size = 0;
+    return all;
+}
+
+/* Without `records`, rows go by their position alone. Gives those that stay. */
+static Selection drop_rows(Decoded *decoded, size_t width, const Str *records, Rejections rejected,
+                           Arena *arena) {
+    uint32_t *rows = arena_alloc(arena, decoded->rows * sizeof *rows);
+    Selection kept = {rows, 0};
+    for (size_t row = 0, next = 0; row < decoded->rows; row++) {
+        int order = 1;
+        for (; next < rejected.count; next++) {
+            const Rejection *other = &rejected.items[next];
+            order = compare_places(decoded->positions[row],
+                                   records ? records[row] : other->record.bytes, other->position,
+                                   other->record.bytes);
+            if (order <= 0) break;
+        }
+        if (order) rows[kept.count++] = (uint32_t)row;
+    }
+    if (kept.count == decoded->rows) return kept;
+    for (size_t i = 0; i < width; i++)
+        decoded->columns[i] = column_take(arena, &decoded->columns[i], NULL, kept);
+    if (decoded->changes) decoded->changes = selection_gather(arena, decoded->changes, 1, kept);
+    decoded->positions = selection_gather(arena, decoded->positions, sizeof(int64_t), kept);
+    decoded->rows = kept.count;
+    return kept;
+}
+
+void decoded_drop_messages(Decoded *decoded, size_t width, Rejections rejected, Arena *arena) {
+    if (rejected.count) drop_rows(decoded, width, NULL, rejected, arena);
+}
+
+void bad_records_end_file(BadRecords *bad, const Str *records, Arena *arena, Decoded *out) {
+    if (!bad->spec.diverts) return;
+    out->rejected = take_blamed(bad, false, arena);
+    Selection kept = drop_rows(out, bad->spec.row->field_count, records, out->rejected, arena);
+    if (!records) return;
+    Original *originals = arena_alloc(arena, kept.count * sizeof *originals);
+    const Original **of_row = ARENA_ARRAY(arena, const Original *, kept.count);
+    for (size_t row = 0; row < kept.count; row++) {
+        originals[row] = (Original){.bytes = records[kept.rows[row]]};
+        of_row[row] = &originals[row];
+    }
+    out->originals = of_row;
+}
+
+void bad_records_end_messages(BadRecords *bad, const MessageInput *in, Arena *arena, Decoded *out) {
+    if (!bad->spec.diverts) return;
+    out->rejected = take_blamed(bad, true, arena);
+    for (size_t i = 0, message = 0; i < out->rejected.count; i++) {
+        Rejection *rejection = &out->rejected.items[i];
+        while (in->positions[message] != rejection->position) message++;
+        rejection->position = (int64_t)message;
+        rejection->record.bytes = in->messages[message];
+    }
+    decoded_drop_messages(out, bad->spec.row->field_count, out->rejected, arena);
 }

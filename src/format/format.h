@@ -8,6 +8,7 @@
 #include "base/option.h"
 #include "base/report.h"
 #include "column/batch.h"
+#include "column/original.h"
 #include "column/value_rules.h"
 #include "format/metadata.h"
 
@@ -24,6 +25,7 @@ typedef struct {
     /* The last fields of the row may be metadata: for each, its index in Format.metadata. */
     LIST(size_t) metadata;
     bool is_sink;
+    bool diverts; /* The table has an errors table, which takes the records that cannot be read. */
     bool for_files;    /* Otherwise for messages. */
     const char *topic; /* Of a table that has exactly one; else NULL. */
     const ValueRules *rules;
@@ -52,6 +54,9 @@ typedef struct {
     Column *columns;    /* One per field of the row; absent unless in demand. */
     uint8_t *changes;   /* As in Batch. */
     int64_t *positions; /* From a file: each row's line. From messages: its message's index. */
+    /* Only where FormatSpec.diverts: */
+    const Original *const *originals; /* From a file: each row's record. May be NULL. */
+    Rejections rejected;              /* In the order of the input. */
 } Decoded;
 
 /* Strings in the result are views into the input or live in `arena`, as does all the rest. When a

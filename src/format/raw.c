@@ -93,7 +93,7 @@ struct RawDecoder {
     Decoder base;
     RawColumn raw;
     const Demand *demand;
-    const Reporter *reporter;
+    BadRecords bad;
     /* Fills a row of the column from its bytes. A failure does not yet name its place. */
     Status (*read)(RawDecoder *decoder, Str bytes, Arena *arena, Column *column, size_t row,
                    Error *err);
@@ -158,13 +158,14 @@ static Status read_record(RawDecoder *decoder, Record record, Arena *arena, Deco
     Column *column = out->columns;
     if (!record.bytes.data || column_is_absent(column)) return OK;
     if (decoder->read(decoder, record.bytes, arena, column, out->rows, err) != OK) {
+        if (decoder->raw.spec.diverts) return bad_record(&decoder->bad, record, err);
         error_context(err, "%s", origin_place(record.origin, record.position).text);
         return ERR_DATA;
     }
     bitmap_set(column->validity, out->rows);
     if (LIKELY(!decoder->met_bad_utf8)) return OK;
     decoder->has_warned = true;
-    report_warning(decoder->reporter,
+    report_warning(decoder->bad.reporter,
                    "%s: the text is not valid UTF-8, and its bytes are kept as they are: %s; set "
                    "'%scharset', or declare the column as BYTES",
                    origin_place(record.origin, record.position).text,
@@ -178,8 +179,8 @@ static void begin_rows(const RawDecoder *decoder, size_t capacity, Arena *arena,
     *out->columns = column_builder(arena, decoder->raw.field->type, decoder->demand, capacity);
 }
 
-static Status read_lines(RawDecoder *decoder, FileInput *in, size_t max_rows, Arena *arena,
-                         Decoded *out, Error *err) {
+static Status read_lines(RawDecoder *decoder, FileInput *in, size_t max_rows, Str *records,
+                         Arena *arena, Decoded *out, Error *err) {
     if (decoder->is_at_top && decoder->read == read_utf8) {
         if (!text_input_can_begin(in)) return OK;
         TRY(text_input_begin(in, err));
@@ -189,6 +190,7 @@ static Status read_lines(RawDecoder *decoder, FileInput *in, size_t max_rows, Ar
         Record record = {.origin = in->origin, .position = in->line};
         if (!text_input_line(in, &record.bytes)) return text_input_check_unfinished(in, err);
         TRY(read_record(decoder, record, arena, out, err));
+        if (records) records[out->rows] = record.bytes;
         out->positions[out->rows++] = record.position;
     }
     return OK;
@@ -199,8 +201,10 @@ static Status read_file(Decoder *base, FileInput *in, size_t max_rows, Arena *ar
     RawDecoder *decoder = (RawDecoder *)base;
     max_rows = MIN(max_rows, in->bytes.size);
     begin_rows(decoder, max_rows, arena, out);
-    Status status = read_lines(decoder, in, max_rows, arena, out, err);
+    Str *records = decoder->raw.spec.diverts ? ARENA_ARRAY(arena, Str, max_rows) : NULL;
+    Status status = read_lines(decoder, in, max_rows, records, arena, out, err);
     column_resize(arena, out->columns, out->rows);
+    bad_records_end_file(&decoder->bad, records, arena, out);
     return status;
 }
 
@@ -215,6 +219,7 @@ static Status read_messages(Decoder *base, const MessageInput *in, Arena *arena,
         if (status == OK) out->positions[out->rows++] = (int64_t)i;
     }
     column_resize(arena, out->columns, out->rows);
+    bad_records_end_messages(&decoder->bad, in, arena, out);
     return status;
 }
 
@@ -232,6 +237,7 @@ static void close_decoder(Decoder *base) {
     if (decoder->raw.converts) iconv_close(decoder->converter);
     if (decoder->raw.wide) iconv_close(decoder->little_converter);
     buffer_free(&decoder->converted);
+    bad_records_close(&decoder->bad);
     free(decoder);
 }
 
@@ -243,7 +249,7 @@ static Decoder *open_decoder(const FormatSpec *spec, const Demand *demand,
         .base = {begin_file, save_file, read_file, read_messages, close_decoder},
         .raw = raw,
         .demand = demand_field(demand, 0),
-        .reporter = reporter,
+        .bad = bad_records_open(spec, reporter, false),
         .read = raw.fixed_size ? read_number : read_view,
         .is_at_top = true,
     };

@@ -209,7 +209,10 @@ static Status read_file(Decoder *base, FileInput *in, size_t max_rows, Arena *ar
     if (!decoder->is_settled) TRY(settle(decoder, in, arena, err));
     if (!decoder->is_settled) return OK;
     CsvRows rows = rows_begin(decoder, MIN(max_rows, in->bytes.size), arena);
-    TRY(finish(decoder, &rows, cut_file(decoder, in, &rows, arena, err), arena, out, err));
+    Status status =
+        finish(decoder, &rows, cut_file(decoder, in, &rows, arena, err), arena, out, err);
+    bad_records_end_file(&decoder->converter.bad, rows.records, arena, out);
+    TRY(status);
     bool kept_doubtful_line = out->rows && out->positions[0] == decoder->layout.doubtful_line;
     if (kept_doubtful_line && decoder->config->detects_header && tally_add(&decoder->doubts))
         report_warning(decoder->reporter,
@@ -264,7 +267,10 @@ static Status read_messages(Decoder *base, const MessageInput *in, Arena *arena,
     decoder->converter.origin = in->origin;
     decoder->converter.message_positions = in->positions;
     CsvRows rows = rows_begin(decoder, in->count, arena);
-    return finish(decoder, &rows, cut_messages(decoder, in, &rows, arena, err), arena, out, err);
+    Status status =
+        finish(decoder, &rows, cut_messages(decoder, in, &rows, arena, err), arena, out, err);
+    bad_records_end_messages(&decoder->converter.bad, in, arena, out);
+    return status;
 }
 
 static void close_decoder(Decoder *base) {

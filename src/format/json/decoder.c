@@ -46,6 +46,8 @@ typedef struct {
     int64_t message_index;
     bool needs_more;
     JsonRows rows;
+    bool stores_plainly; /* An object is a row, and its bytes are not wanted. */
+    LIST(Str) records;   /* Otherwise, in a file with an errors table: those of each row. */
     Error *err;
 } Run;
 
@@ -113,7 +115,8 @@ static COLD Status reject(Run *run, size_t offset, const char *problem) {
 }
 
 static COLD Status reject_open_array(Run *run) {
-    Record record = {run->in.origin, run->layout.array_line, STR("[...")};
+    Record record = {run->in.origin, run->layout.array_line,
+                     arena_str(run->rows.arena, STR("[..."))};
     run->layout = (Layout){.expect = EXPECT_RECORD};
     error_describe(run->err, ERR_DATA, NO_SPAN,
                    "invalid JSON: the array is not closed, or lacks a comma");
@@ -137,22 +140,36 @@ void json_rows_grow(JsonRows *rows) {
             memcpy(arena_alloc(rows->arena, rows->capacity), rows->changes, rows->count);
 }
 
-static ALWAYS_INLINE Status store(Run *run, size_t size) {
+static ALWAYS_INLINE Status store_row(Run *run, const Record *record, int64_t position) {
+    JsonRows *rows = &run->rows;
+    if (UNLIKELY(rows->count == rows->capacity)) json_rows_grow(rows);
+    TRY(json_reader_store(run->decoder->reader, record, rows->arena, &rows->row, rows->count,
+                          run->err));
+    rows->positions[rows->count++] = position;
+    return OK;
+}
+
+static NOINLINE Status store_rows(Run *run, const Record *record, int64_t position) {
     JsonDecoder *decoder = run->decoder;
     JsonRows *rows = &run->rows;
-    Record record = {run->in.origin, run->in.line, {run->in.bytes.data, size}};
-    int64_t position = run->is_message ? run->message_index : run->in.line;
     if (decoder->envelope) {
         size_t row = rows->count;
-        json_reader_begin(decoder->reader, &record, rows->arena, run->err);
+        json_reader_begin(decoder->reader, record, rows->arena, run->err);
         TRY(decoder->envelope->store(decoder->envelope, rows));
         for (; row < rows->count; row++) rows->positions[row] = position;
     } else {
-        if (UNLIKELY(rows->count == rows->capacity)) json_rows_grow(rows);
-        TRY(json_reader_store(decoder->reader, &record, rows->arena, &rows->row, rows->count,
-                              run->err));
-        rows->positions[rows->count++] = position;
+        TRY(store_row(run, record, position));
     }
+    while (decoder->bad.spec.diverts && !run->is_message && run->records.count < rows->count)
+        LIST_PUSH(rows->arena, &run->records, record->bytes);
+    return OK;
+}
+
+static ALWAYS_INLINE Status store(Run *run, size_t size) {
+    Record record = {run->in.origin, run->in.line, {run->in.bytes.data, size}};
+    int64_t position = run->is_message ? run->message_index : run->in.line;
+    TRY(run->stores_plainly ? store_row(run, &record, position)
+                            : store_rows(run, &record, position));
     advance(run, size);
     return OK;
 }
@@ -177,9 +194,10 @@ static Status read_unusual_object(Run *run) {
     JsonScan scan = scan_in_windows(decoder, bytes, !run->is_message);
     JsonScan first_line = scan;
     bool spans_lines = scan.is_cut_short && scan.end < bytes.size;
-    /* Where errors are ignored, a line that is cut short must not take the next with it. */
+    /* Where the job goes on after errors, a line that is cut short must not take the next with it.
+     */
     bool is_pretty = spans_lines && str_trim((Str){bytes.data, scan.end}).size == 1;
-    if (spans_lines && (is_pretty || !decoder->bad.ignore))
+    if (spans_lines && (is_pretty || !(decoder->bad.ignore || decoder->bad.spec.diverts)))
         scan = scan_in_windows(decoder, bytes, false);
     if (scan.is_cut_short && scan.end == bytes.size && (!run->in.at_end || is_clipped))
         return wait_for_more(run);
@@ -317,7 +335,10 @@ static Run begin_run(JsonDecoder *decoder, size_t capacity, Arena *arena, Error 
         .changes = decoder->envelope ? arena_alloc(arena, capacity) : NULL,
         .capacity = capacity,
     };
-    return (Run){.decoder = decoder, .rows = rows, .err = err};
+    return (Run){.decoder = decoder,
+                 .rows = rows,
+                 .stores_plainly = !decoder->envelope && !decoder->bad.spec.diverts,
+                 .err = err};
 }
 
 static void end_run(Run *run, Decoded *out) {
@@ -327,7 +348,7 @@ static void end_run(Run *run, Decoded *out) {
         Column *column = &rows->row.children[i];
         if (bitmap_all(column->validity, rows->count)) column->validity = NULL;
     }
-    *out = (Decoded){rows->count, rows->row.children, rows->changes, rows->positions};
+    *out = (Decoded){rows->count, rows->row.children, rows->changes, .positions = rows->positions};
 }
 
 static Status read_file_records(Run *run, size_t max_rows) {
@@ -349,6 +370,7 @@ static Status read_file(Decoder *base, FileInput *in, size_t max_rows, Arena *ar
     *in = run.in;
     decoder->layout = run.layout;
     end_run(&run, out);
+    bad_records_end_file(&decoder->bad, run.records.items, arena, out);
     return status;
 }
 
@@ -367,6 +389,7 @@ static Status read_messages(Decoder *base, const MessageInput *in, Arena *arena,
         if (status != OK) run.rows.count = rows_before; /* It will be read again, whole. */
     }
     end_run(&run, out);
+    bad_records_end_messages(&run.decoder->bad, in, arena, out);
     return status;
 }
 
