@@ -36,6 +36,7 @@ Status format_configure(Arena *arena, Properties *options, const char *key, Form
     spec->prefix = arena_printf(arena, "%.*s%s.", scope, key, spec->format->name);
     void *config = arena_zeroed(arena, spec->format->config_size);
     spec->config = config;
+    spec->diverts = !spec->is_sink && properties_find(options, "errors.table");
     TRY(options_parse(arena, spec->format->options, spec->prefix, options, config, err));
     return spec->format->check(arena, spec, config, options, err);
 }
