@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "column/original.h"
 #include "connector/connector.h"
 
 /* A file or a partition: rows in an order of their own, with a watermark of their own. */
@@ -19,8 +20,9 @@ typedef struct {
 typedef struct {
     /* The split that has news: rows, or that it has finished, or both. NULL when none has. */
     Split *split;
-    Batch batch; /* Valid until the next poll. It never waits to fill. */
-    bool ended;  /* Nothing will follow. */
+    Batch batch;         /* Valid until the next poll. It never waits to fill. */
+    Rejections rejected; /* Records of that split, for the errors table. As valid as the batch. */
+    bool ended;          /* Nothing will follow. */
     /* With no news: when to poll again at the latest, on the steady clock. Zero leaves that to the
      * context's wake_fd. */
     int64_t wake_at_ms;

@@ -341,7 +341,8 @@ static Batch assemble(Unpacking *work, const Decoded *keys, const Decoded *value
         if (work->unpacker->metadata_needed[i])
             work->columns[physical + i] =
                 metadata_column(work, (MetadataKey)config->metadata.items[i], offsets);
-    return (Batch){work->rows, count, work->columns, work->changes, work->origin, offsets};
+    return (Batch){work->rows,    count,        work->columns,
+                   work->changes, work->origin, .positions = offsets};
 }
 
 /* How many records there are up to the last that gave a row. */
