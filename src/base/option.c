@@ -81,10 +81,13 @@ Status properties_check_used(const Properties *properties, const char *owner, Er
 
 bool property_is_secret(Str key) {
     static const char *const marks[] = {
-        "pass",   "pasw",       "psw",          "secret",      "token",
-        "jaas",   "credential", "user-info",    "user.info",   "api-key",
-        "apikey", "access-key", "keystore.key", "key.pem",     "api.key",
-        "pwd",    "private",    "access.key",   "service-key", "redis.url",
+        "pass",         "pasw",      "psw",
+        "secret",       "token",     "jaas",
+        "credential",   "user-info", "user.info",
+        "api-key",      "apikey",    "access-key",
+        "keystore.key", "key.pem",   "api.key",
+        "pwd",          "private",   "access.key",
+        "service-key",  "redis.url", "confluent.properties",
     };
     for (size_t m = 0; m < COUNT_OF(marks); m++) {
         Str mark = str_of(marks[m]);
