@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "base/crew.h"
 #include "base/option.h"
 #include "base/report.h"
 #include "column/batch.h"
@@ -87,6 +88,9 @@ typedef struct {
     void *host;
     EmbeddedKafka *embedded_kafka; /* Or NULL. */
     size_t batch_rows;
+    size_t piece_bytes; /* How much of a file is read at a time. */
+    size_t workers;     /* The job's own thread, and those of the crew. */
+    Crew *crew;
     int wake_fd; /* An eventfd: writing to it, from any thread, makes the job poll again. */
     const _Atomic bool *stopping; /* Set once the user has asked the job to stop. */
     bool keeps_checkpoints;

@@ -103,6 +103,24 @@ const Option setting_options[] = {
      .alias = "restart-strategy",
      OPT_STRING(Settings, restart_strategy),
      .doc = "With 'none', 'off' or 'disable', a passing fault is not retried."},
+    {.key = "parallelism.default",
+     .alias = "execution.parallelism",
+     OPT_INT(Settings, parallelism),
+     OPT_RANGE(-1, 32768),
+     .fallback = "-1",
+     .doc = "The most threads that work on a job; -1 is one for each core that the process may "
+            "use. Results do not depend on it."},
+    {.key = "table.exec.resource.default-parallelism",
+     OPT_INT(Settings, table_parallelism),
+     OPT_RANGE(-1, 32768),
+     .fallback = "-1",
+     .doc = "Overrules 'parallelism.default', unless it is -1."},
+    {.key = "weir.piece-size",
+     OPT_BYTES(Settings, piece_bytes),
+     OPT_RANGE(1, 16 << 20),
+     .fallback = "128 kb",
+     .doc = "How much of a file a worker reads at a time. Tests make it tiny, so that small files "
+            "are shared out too."},
     {.key = "weir.batch-size",
      OPT_INT(Settings, batch_rows),
      OPT_RANGE(1, 1 << 20),
@@ -182,7 +200,6 @@ static const char *const ignored_keys[] = {
     "execution.checkpointing.write-buffer-size",
     "execution.max-parallelism",
     "execution.max-table-result-rows",
-    "execution.parallelism",
     "execution.planner",
     "execution.result-mode",
     "execution.savepoint-restore-mode",
@@ -191,7 +208,6 @@ static const char *const ignored_keys[] = {
     "execution.shutdown-on-attached-exit",
     "execution.sorted-inputs.*",
     "execution.target",
-    "parallelism.default",
     "pipeline.auto-generate-uids",
     "pipeline.auto-type-registration",
     "pipeline.cached-files",
@@ -334,6 +350,7 @@ Status settings_parse(Arena *arena, const Properties *properties, const Settings
     TRY(make_local(&pairs, &settings->checkpoint_dir, err));
     TRY(make_local(&pairs, &settings->savepoint_dir, err));
     TRY(make_local(&pairs, &settings->recovery_path, err));
+    if (settings->table_parallelism > 0) settings->parallelism = settings->table_parallelism;
     settings->rules.wrap_overflow = settings->overflow == ON_OVERFLOW_WRAP;
     if (forbids_restarts(settings->restart_strategy)) settings->restart_attempts = 0;
     *out = settings;

@@ -24,7 +24,10 @@ typedef struct {
     int64_t mini_batch_rows, mini_batch_ms;
     bool dml_sync;
     bool dynamic_table_options;
-    int64_t batch_rows; /* Zero if unset. */
+    int64_t batch_rows;  /* Zero if unset. */
+    int64_t parallelism; /* -1: as many workers as there are cores. */
+    int64_t table_parallelism;
+    int64_t piece_bytes;
     int64_t watermark_interval_ms;
     int64_t idle_timeout_ms; /* Zero: never idle. */
     const char *pipeline_name;

@@ -1,5 +1,6 @@
 #include "runtime/pipeline.h"
 
+#include "base/cgroup.h"
 #include "runtime/sink_operator.h"
 #include "runtime/values_source.h"
 
@@ -39,6 +40,8 @@ static size_t choose_batch_rows(const JobPlan *plan) {
 
 Status pipeline_open_sinks(Pipeline *pipeline, const Job *job, Error *err) {
     Host *host = job->host;
+    const Settings *settings = job->plan->settings;
+    size_t workers = settings->parallelism > 0 ? (size_t)settings->parallelism : cores_allowed();
     *pipeline = (Pipeline){.job = job};
     pipeline->context = (ConnectorContext){
         .reporter = &host->reporter,
@@ -46,6 +49,9 @@ Status pipeline_open_sinks(Pipeline *pipeline, const Job *job, Error *err) {
         .host = host->context,
         .embedded_kafka = host->embedded_kafka,
         .batch_rows = choose_batch_rows(job->plan),
+        .piece_bytes = (size_t)settings->piece_bytes,
+        .workers = workers,
+        .crew = crew_new(workers),
         .wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
         .stopping = &host->stopping,
         .keeps_checkpoints = job->folder,
@@ -313,6 +319,7 @@ void pipeline_close(Pipeline *pipeline) {
     /* Last first: a sink may use what an earlier one opened. */
     for (size_t i = pipeline->sinks.count; i-- > 0;)
         pipeline->sinks.items[i].sink->close(pipeline->sinks.items[i].sink);
+    crew_free(pipeline->context.crew);
     state_store_free(pipeline->state);
     if (pipeline->context.wake_fd >= 0) close(pipeline->context.wake_fd);
     arena_free(&pipeline->arena);
