@@ -135,15 +135,22 @@ static size_t column_of(Span place) {
     return column;
 }
 
-weir_error error_report(const Error *err, Buffer *report) {
+weir_status public_status(Status status) {
     static const weir_status statuses[] = {
         [OK] = WEIR_OK,           [ERR_SQL] = WEIR_ERROR_SQL,      [ERR_DATA] = WEIR_ERROR_DATA,
         [ERR_IO] = WEIR_ERROR_IO, [ERR_TRANSIENT] = WEIR_ERROR_IO,
     };
+    return statuses[status];
+}
+
+weir_error error_report(const Error *err, Buffer *report) {
     weir_error result = {
-        .status = statuses[err->status], .message = err->message, .hint = err->hint};
+        .status = public_status(err->status), .message = err->message, .hint = err->hint};
     Span place = err->span;
-    if (place.script) {
+    if (place.script && !place.script->size) { /* A step of a program. */
+        result.script = place.script->name;
+        buffer_printf(report, "%s: %s\n", result.script, err->message);
+    } else if (place.script) {
         place.start = MIN(place.start, place.script->size);
         result.script = place.script->name;
         result.line = script_line_of(place.script, place.start);

@@ -11,5 +11,6 @@
 #include "base/error.h"
 #include "weir/weir.h"
 
+weir_status public_status(Status status);
 /* The result points into `err` and `report`. Secrets in the quoted line are masked. */
 weir_error error_report(const Error *err, Buffer *report);

@@ -135,6 +135,7 @@ void weir_define(weir_session *session, const char *name, const char *value) {
 }
 
 Status session_plan(weir_session *session, const weir_script *script, JobList *out, Error *err) {
+    TRY(chain_report(session, err));
     Str text = script->size ? (Str){script->text, script->size} : str_of(script->text);
     Script *source = ARENA_NEW(&session->arena, Script);
     source->name = arena_cstr(&session->arena, str_of(script->name ? script->name : "<sql>"));
@@ -148,16 +149,17 @@ Status session_plan(weir_session *session, const weir_script *script, JobList *o
     return jobs_check(*out, err);
 }
 
-static Status run(weir_session *session, const weir_script *script, Error *err) {
-    JobList jobs;
-    TRY(session_plan(session, script, &jobs, err));
+Status session_run(weir_session *session, JobList jobs, Error *err) {
     if (session->options.embedded_kafka && !session->host.embedded_kafka)
         TRY(embedded_kafka_start(&session->host.embedded_kafka, err));
     return script_run(&session->host, jobs, err);
 }
 
 weir_status weir_run(weir_session *session, const weir_script *script) {
-    return session_return(session, run(session, script, &session->error));
+    JobList jobs;
+    Status status = session_plan(session, script, &jobs, &session->error);
+    if (status == OK) status = session_run(session, jobs, &session->error);
+    return session_return(session, status);
 }
 
 weir_status weir_check(weir_session *session, const weir_script *script) {

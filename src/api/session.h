@@ -1,6 +1,7 @@
 /* session.h: what the files of the public library share. */
 #pragma once
 
+#include "api/chain.h"
 #include "api/rows.h"
 #include "api/variables.h"
 #include "plan/planner.h"
@@ -12,6 +13,7 @@ struct weir_session {
     weir_options options;
     Arena arena; /* Scripts, the catalog and plans. */
     Planner *planner;
+    Chain chain;
     Properties variables;
     Host host;
     pthread_mutex_t callback_lock;
@@ -23,6 +25,7 @@ struct weir_session {
 
 MUST_USE Status session_plan(weir_session *session, const weir_script *script, JobList *out,
                              Error *err);
+MUST_USE Status session_run(weir_session *session, JobList jobs, Error *err);
 /* Gives a whole result to the callbacks. */
 MUST_USE Status session_show(weir_session *session, const ResultShape *shape, const Batch *rows,
                              Error *err);

@@ -8,6 +8,13 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+Status parser_start(Parser *p, Arena *tokens, const Script *script) {
+    if (script->size > SQL_MAX_SCRIPT_BYTES)
+        return error_set(p->err, ERR_SQL, (Span){.script = script},
+                         "a script may be at most %d MB long", SQL_MAX_SCRIPT_BYTES >> 20);
+    return lexer_run(tokens, (Span){script, 0, (uint32_t)script->size}, &p->tokens, p->err);
+}
+
 const Token *parser_peek(const Parser *p, size_t ahead) {
     return &p->tokens.items[MIN(p->at + ahead, p->tokens.count - 1)];
 }

@@ -23,6 +23,9 @@ typedef struct {
     Error *err;
 } Parser;
 
+/* Cuts the script into tokens, which are needed only while it is parsed. */
+MUST_USE Status parser_start(Parser *p, Arena *tokens, const Script *script);
+
 const Token *parser_peek(const Parser *p, size_t ahead);
 const Token *parser_take(Parser *p);
 Span parser_here(const Parser *p);

@@ -41,6 +41,8 @@ bool parser_sees_query(const Parser *p);
 const AstQuery *parse_query(Parser *p);
 const AstQuery *parse_parenthesised_query(Parser *p);
 const AstQuery *parse_table_as_query(Parser *p); /* A table's name, as SELECT * FROM it. */
+AstItem parse_select_item(Parser *p);
+const AstExpr *parse_grouping_element(Parser *p);
 AstSortKey parse_sort_key(Parser *p);
 AstSortList parse_sort_keys(Parser *p);
 AstName parse_alias(Parser *p);
@@ -48,10 +50,14 @@ AstHintList parse_hints(Parser *p);
 
 /* parse_from.c */
 const AstFrom *parse_from(Parser *p);
+const AstFrom *parse_table_reference(Parser *p); /* One item, without joins. */
 
 /* parse_match.c */
 const AstMatch *parse_match(Parser *p); /* After MATCH_RECOGNIZE. */
 
-/* parse_table.c: both start after the keyword TABLE. */
+/* parse_table.c */
+/* A column, a watermark or a key. In ALTER TABLE a column `takes_position`: FIRST, AFTER. */
+void parse_table_element(Parser *p, AstTable *table, bool takes_position);
+/* Both start after the keyword TABLE. */
 void parse_create_table(Parser *p, AstStatement *statement);
 void parse_alter_table(Parser *p, AstStatement *statement);

@@ -66,7 +66,7 @@ static void parse_correlation(Parser *p, AstFrom *from) {
     if (from->kind == FROM_TABLE && !from->hints.count) from->hints = parse_hints(p);
 }
 
-static const AstFrom *parse_table_reference(Parser *p) {
+const AstFrom *parse_table_reference(Parser *p) {
     bool lateral = parser_accept(p, "LATERAL");
     AstFrom *from = parse_source(p);
     from->lateral |= lateral;

@@ -81,7 +81,7 @@ AstSortList parse_sort_keys(Parser *p) {
     return keys;
 }
 
-static AstItem parse_select_item(Parser *p) {
+AstItem parse_select_item(Parser *p) {
     Span start = parser_here(p);
     if (parser_accept(p, "*")) return (AstItem){.expr = ast_open(p, AST_STAR, start)};
     AstItem item = {.expr = parse_expr(p)};
@@ -89,7 +89,7 @@ static AstItem parse_select_item(Parser *p) {
     return item;
 }
 
-static const AstExpr *parse_grouping_element(Parser *p) {
+const AstExpr *parse_grouping_element(Parser *p) {
     Span start = parser_here(p);
     if (parser_accept(p, "( )")) return ast_close(p, ast_open_call(p, "ROW", start));
     if (!parser_accept(p, "GROUPING SETS")) return parse_expr(p);

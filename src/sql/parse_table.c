@@ -63,7 +63,7 @@ static void parse_column(Parser *p, AstTable *table, bool takes_position) {
     LIST_PUSH(p->arena, &table->columns, column);
 }
 
-static void parse_element(Parser *p, AstTable *table, bool takes_position) {
+void parse_table_element(Parser *p, AstTable *table, bool takes_position) {
     if (parser_sees(p, "WATERMARK FOR")) {
         parse_watermark(p, table);
     } else if (sees_constraint(p)) {
@@ -140,7 +140,7 @@ void parse_create_table(Parser *p, AstStatement *statement) {
         statement->columns = parser_name_list(p);
     } else if (parser_accept(p, "(")) {
         do {
-            parse_element(p, table, false);
+            parse_table_element(p, table, false);
         } while (parser_list_continues(p, ")"));
     }
     if (parser_accept(p, "COMMENT")) table->comment = parser_string(p, "a comment").text;
@@ -170,7 +170,7 @@ static void parse_new_elements(Parser *p, AstTable *table) {
     parser_accept(p, "COLUMN");
     bool is_list = parser_accept(p, "(");
     do {
-        parse_element(p, table, true);
+        parse_table_element(p, table, true);
     } while (is_list && parser_list_continues(p, ")"));
 }
 

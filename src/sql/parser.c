@@ -286,13 +286,9 @@ static Status parse_script(Parser *p, AstStatementList *out) {
 }
 
 Status sql_parse(Arena *arena, const Script *script, AstStatementList *out, Error *err) {
-    if (script->size > SQL_MAX_SCRIPT_BYTES)
-        return error_set(err, ERR_SQL, (Span){.script = script},
-                         "a script may be at most %d MB long", SQL_MAX_SCRIPT_BYTES >> 20);
     Arena tokens = {0};
     Parser parser = {.arena = arena, .err = err};
-    Status status =
-        lexer_run(&tokens, (Span){script, 0, (uint32_t)script->size}, &parser.tokens, err);
+    Status status = parser_start(&parser, &tokens, script);
     if (status == OK) status = parse_script(&parser, out);
     arena_free(&tokens);
     return status;

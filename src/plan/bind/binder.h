@@ -25,6 +25,7 @@ typedef struct Correlation Correlation;
 /* A table or view that has been bound. */
 typedef struct {
     const CatalogEntry *entry;
+    const AstTable *table; /* The entry's at the time. */
     Properties hinted;
     Relation relation; /* Without a node while a view is being bound. */
 } BoundEntry;
@@ -42,6 +43,7 @@ typedef struct {
     const AstQuery *outermost; /* The one whose ORDER BY is that of the result. */
     size_t nesting;
     bool in_view;
+    bool borrows_nodes; /* It has read a program's view, so its job needs copies. See copy.h. */
 } Binder;
 
 /* The columns of a scope that one item of FROM gave. */
@@ -265,6 +267,9 @@ typedef struct {
 } Schema;
 /* Checks a table's definition, but not its options. */
 MUST_USE Status bind_schema(Binder *binder, const AstTable *table, Schema *out, Error *err);
+/* Refuses anything but columns with types. */
+MUST_USE Status bind_plain_columns(Binder *binder, const AstTable *table, Span span,
+                                   const Type **out, Error *err);
 ColumnTraits schema_traits(const Schema *schema, size_t column);
 
 /* table.c */

@@ -87,7 +87,7 @@ Status bind_entry(Binder *binder, const CatalogEntry *entry, Properties hinted, 
         return error_set(err, ERR_SQL, span, "the view `%s` is defined by itself", entry->name);
     }
     BoundEntry *bound = ARENA_NEW(binder->arena, BoundEntry);
-    *bound = (BoundEntry){.entry = entry, .hinted = hinted};
+    *bound = (BoundEntry){.entry = entry, .table = entry->table, .hinted = hinted};
     LIST_PUSH(binder->arena, &binder->bound, bound);
     TRY(entry->view ? bind_view(binder, entry, out, err)
                     : bind_scan(binder, entry, hinted, span, out, err));

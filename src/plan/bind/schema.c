@@ -107,6 +107,23 @@ static Status bind_columns(Binder *binder, const AstTable *table, Schema *out, E
     return OK;
 }
 
+Status bind_plain_columns(Binder *binder, const AstTable *table, Span span, const Type **out,
+                          Error *err) {
+    if (table->watermark || table->primary_key)
+        return error_set(err, ERR_SQL, span, "expected only columns and their types here");
+    for (size_t i = 0; i < table->columns.count; i++) {
+        const AstColumn *column = &table->columns.items[i];
+        if (column->kind != COLUMN_PHYSICAL)
+            return error_set(err, ERR_SQL, column->name.span,
+                             "`%s` cannot be a computed or metadata column here",
+                             column->name.text);
+    }
+    Schema schema;
+    TRY(bind_columns(binder, table, &schema, err));
+    *out = schema.row;
+    return OK;
+}
+
 Status bind_schema(Binder *binder, const AstTable *table, Schema *out, Error *err) {
     TRY(bind_columns(binder, table, out, err));
     TRY(check_metadata_keys(table, err));

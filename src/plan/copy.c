@@ -1,0 +1,45 @@
+#include "plan/copy.h"
+
+typedef struct {
+    const PlanNode *original;
+    PlanNode *copy;
+} Copied;
+
+typedef struct {
+    Arena *arena;
+    LIST(Copied) nodes; /* By the original's index, for which it has no other use. */
+} Copier;
+
+static PlanNode *copy_node(Copier *copier, PlanNode *node) {
+    if (node->index < copier->nodes.count && copier->nodes.items[node->index].original == node)
+        return copier->nodes.items[node->index].copy;
+    PlanNode *copy = arena_copy(copier->arena, node, sizeof *node);
+    copy->inputs = ARENA_ARRAY(copier->arena, PlanNode *, node->input_count);
+    for (size_t i = 0; i < node->input_count; i++)
+        copy->inputs[i] = copy_node(copier, node->inputs[i]);
+    node->index = copier->nodes.count;
+    LIST_PUSH(copier->arena, &copier->nodes, (Copied){node, copy});
+    return copy;
+}
+
+void plan_copy(Arena *arena, PlanNode **sinks, size_t count) {
+    Copier copier = {.arena = arena};
+    for (size_t i = 0; i < count; i++) sinks[i] = copy_node(&copier, sinks[i]);
+}
+
+static const char *changed_key(const Settings *a, const Settings *b) {
+    if (a->mode != b->mode) return "execution.runtime-mode";
+    if (a->overflow != b->overflow) return "weir.on-overflow";
+    if (strcmp(a->zone_name ? a->zone_name : "", b->zone_name ? b->zone_name : "") != 0)
+        return "table.local-time-zone";
+    return a->state_ttl_ms != b->state_ttl_ms ? "table.exec.state.ttl" : NULL;
+}
+
+Status plan_check_reuse(const Settings *built, const Settings *now, Span span, Error *err) {
+    const char *key = changed_key(built, now);
+    if (!key) return OK;
+    error_describe(err, ERR_SQL, span, "'%s' has changed since this stream or table was built",
+                   key);
+    error_hint(err, "set it before the first call that builds one");
+    return ERR_SQL;
+}
