@@ -84,7 +84,7 @@ weir_session *weir_open(const weir_options *options) {
     if (options) session->options = *options;
     pthread_mutex_init(&session->callback_lock, NULL);
     session->host = (Host){
-        .reporter = {emit_message, session},
+        .reporter = {.emit = emit_message, .context = session},
         .context = session,
         .print = print_lines,
         .show = show_result,
