@@ -52,7 +52,9 @@ Status operator_push(Operator *op, size_t input, const Batch *in, Error *err) {
     if (op->satisfied || !in->rows) return OK;
     op->rows_in += in->rows;
     arena_reset(&op->scratch);
-    return op->type->push(op, input, in, err) == OK ? OK : batch_locate_error(in, err);
+    Status status = in->rows == op->known_rows ? operator_emit(op, op->known_result, err)
+                                               : op->type->push(op, input, in, err);
+    return status == OK ? OK : batch_locate_error(in, err);
 }
 
 /* For calls without a batch: a row number would be taken for one of some other batch. */

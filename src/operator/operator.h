@@ -69,6 +69,10 @@ struct Operator {
     LIST(KeyedTable *) keyed_tables;
     uint64_t rows_in, rows_out;
     uint64_t late_rows;
+    /* While a batch of `known_rows` rows is on its way here: what `push` would emit for it. Any
+     * other batch that arrives meanwhile is a part of that one, and so has fewer rows. */
+    const Batch *known_result;
+    size_t known_rows;
 
     /* The operator sets these. */
     int64_t alarm_ms;
