@@ -88,11 +88,11 @@ typedef struct {
 
 typedef struct Encoder Encoder;
 struct Encoder {
+    /* Appends what a file starts with. May be NULL. */
+    void (*begin_file)(Encoder *encoder, Buffer *out);
     /* For an encoder that waits for a server. Its connector sets them; either may stay NULL. */
     const Reporter *reporter;
     const _Atomic bool *stopping;
-    /* Appends what a file starts with. May be NULL. */
-    void (*begin_file)(Encoder *encoder, Buffer *out);
     /* The batch starts with one column per field of the row. A failure names its row. */
     Status (*write)(Encoder *encoder, const Batch *in, Encoded out, Error *err);
     void (*close)(Encoder *encoder);

@@ -328,7 +328,8 @@ static void close_encoder(Encoder *base) {
 
 static Encoder *open_encoder(const FormatSpec *spec) {
     RawEncoder *encoder = NEW(RawEncoder);
-    *encoder = (RawEncoder){.base = {write_batch, close_encoder}, .raw = raw_column(spec)};
+    *encoder = (RawEncoder){.base = {.write = write_batch, .close = close_encoder},
+                            .raw = raw_column(spec)};
     if (encoder->raw.converts)
         encoder->converter = iconv_open(unmarked_charset(&encoder->raw), "UTF-8");
     return &encoder->base;

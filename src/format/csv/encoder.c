@@ -245,7 +245,7 @@ Encoder *csv_encoder_open(const FormatSpec *spec) {
     const CsvDialect *dialect = &config->dialect;
     CsvEncoder *encoder = NEW(CsvEncoder);
     *encoder = (CsvEncoder){
-        .base = {write_batch, close_encoder},
+        .base = {.write = write_batch, .close = close_encoder},
         .config = config,
         .row = spec->row,
         .prefix = spec->prefix,

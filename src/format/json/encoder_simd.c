@@ -296,8 +296,8 @@ static void close_encoder(Encoder *base) {
 Encoder *SIMD_NAME(json_build_encoder)(const FormatSpec *spec) {
     const JsonConfig *config = spec->config;
     JsonEncoder *encoder = NEW(JsonEncoder);
-    *encoder =
-        (JsonEncoder){.base = {write_batch, close_encoder}, .spec = *spec, .config = *config};
+    *encoder = (JsonEncoder){
+        .base = {.write = write_batch, .close = close_encoder}, .spec = *spec, .config = *config};
     FieldStyle style = {
         .iso_timestamps = config->timestamp_standard == TIMESTAMPS_ISO_8601,
         .decimals = config->plain_decimals ? DECIMALS_PLAIN : DECIMALS_STRIPPED,
