@@ -25,6 +25,8 @@ typedef struct {
     /* The last fields of the row may be metadata: for each, its index in Format.metadata. */
     LIST(size_t) metadata;
     bool is_sink;
+    /* Its decoder works ahead of another, which alone counts and diverts: any bad record fails. */
+    bool tentative;
     bool diverts; /* The table has an errors table, which takes the records that cannot be read. */
     bool for_files;    /* Otherwise for messages. */
     const char *topic; /* Of a table that has exactly one; else NULL. */
@@ -106,6 +108,7 @@ struct Format {
     bool holds_changes;       /* It reads and writes all four kinds of change. */
     /* What a position in its files counts, if they are binary and have no lines; else NULL. */
     const char *record_unit;
+    bool is_container; /* Its files cannot be entered at the start of any line. */
     size_t config_size;
     /* Checks the parsed options against each other and the row, and may complete `config`. */
     Status (*check)(Arena *arena, const FormatSpec *spec, void *config, const Properties *options,

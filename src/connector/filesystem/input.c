@@ -108,6 +108,10 @@ void input_close(Input *input) {
     free(input);
 }
 
+int input_plain_fd(const Input *input) {
+    return S_ISREG(input->status.st_mode) && !input->unpack ? input->fd : -1;
+}
+
 const struct stat *input_status(const Input *input) {
     return &input->status;
 }

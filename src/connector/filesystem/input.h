@@ -16,6 +16,8 @@ void input_close(Input *input); /* Accepts NULL. */
 
 /* As it was at opening. Only a regular file can be sought in or fingerprinted. */
 const struct stat *input_status(const Input *input);
+/* For pread, if it is a regular file whose bytes are given as they are stored. Otherwise -1. */
+int input_plain_fd(const Input *input);
 
 /* Appends up to `size` bytes. Only a pipe is ever waiting. */
 MUST_USE Status input_read(Input *input, Buffer *out, size_t size, InputState *state, Error *err);
