@@ -18,7 +18,7 @@ enum { FORMAT_MAX_RECORD_BYTES = 256 << 20 };
 typedef struct Format Format;
 
 /* A format, configured for the columns of one table. */
-typedef struct {
+typedef struct FormatSpec {
     const Format *format;
     const void *config;
     const Type *row;
