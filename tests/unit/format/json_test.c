@@ -359,7 +359,7 @@ static void add_rows(Fixture *f, const Decoded *rows) {
  * have arrived, and then the rest. Gives "id@line" for a row, and "!" for a skipped record. */
 static const char *read_cut_file(Fixture *f, const char *text, size_t cut, bool ignore) {
     f->got.size = f->text.size = 0;
-    Reporter reporter = {note_report, &f->got};
+    Reporter reporter = {.emit = note_report, .context = &f->got};
     Str whole = arena_str(&f->arena, str_of(text));
     FileInput in = {&origin, {whole.data, cut}, 1, false};
     for (Status status = OK; status == OK && (in.bytes.size || !in.at_end);) {
