@@ -96,6 +96,12 @@ static size_t free_blocks(Arena *arena) {
     return total;
 }
 
+size_t arena_used_bytes(const Arena *arena) {
+    size_t total = 0;
+    for (const ArenaBlock *block = arena->blocks; block; block = block->older) total += block->size;
+    return total - (size_t)(arena->end - arena->next);
+}
+
 void arena_reset(Arena *arena) {
     run_cleanups(arena);
     if (!arena->blocks) return;

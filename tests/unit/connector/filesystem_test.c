@@ -22,7 +22,8 @@ static const Field fields[] = {{"n", &BIGINT_TYPE}, {"key", &BIGINT_TYPE}};
 
 static int set_up(void **state) {
     Fixture *fixture = *state = NEW(Fixture);
-    fixture->context = (ConnectorContext){.batch_rows = 7, .keeps_checkpoints = true};
+    fixture->context =
+        (ConnectorContext){.batch_rows = 7, .piece_bytes = 128 << 10, .keeps_checkpoints = true};
     fixture->context.sinks = arena_zeroed(&fixture->arena, sizeof *fixture->context.sinks);
     snprintf(fixture->folder, sizeof fixture->folder, "%s/weir-test-XXXXXX", P_tmpdir);
     return mkdtemp(fixture->folder) ? 0 : -1;
