@@ -8,6 +8,7 @@
 #pragma once
 
 #include "connector/connector.h"
+#include "operator/key_groups.h"
 #include "operator/limit.h"
 #include "operator/stateless.h"
 #include "operator/window/window.h"
@@ -32,6 +33,8 @@ typedef struct {
      * the second, it needs every UPDATE_BEFORE. */
     void (*derive_changes)(Arena *arena, const PlanNode *node, Changes *out);
     bool (*needs_before)(const PlanNode *node, size_t input);
+    /* See spread.h. A node with state that lacks this, or gives no keys, is never divided. */
+    ShardKeys (*shard_keys)(Arena *arena, const PlanNode *node, size_t input);
 } PlanKind;
 
 extern const PlanKind PLAN_SCAN, PLAN_VALUES, PLAN_CALC, PLAN_EXPAND, PLAN_UNION, PLAN_LIMIT,

@@ -15,7 +15,8 @@ PlanNode *plan_time_sort(PlanBuilder *builder, PlanNode *input, TimeSortSpec spe
 
 Relation relation_sort_by_time(PlanBuilder *builder, Relation input, size_t time_column,
                                SortOrder ties, Lateness lateness, Span span) {
-    TimeSortSpec spec = {relation_row_time(input, time_column, span), ties, lateness};
+    TimeSortSpec spec = {
+        .time = relation_row_time(input, time_column, span), .ties = ties, .lateness = lateness};
     if (!spec.time.processing_time || ties.count)
         input.node = plan_time_sort(builder, input.node, spec);
     return input;

@@ -162,6 +162,17 @@ void table_list_part(Arena *arena, const Heap *heap, const Table *table, size_t 
         if (slots[i]) LIST_PUSH(arena, out, slot_entry(slots[i]));
 }
 
+RefList table_list(Arena *arena, const Heap *heap, const TableType *type, const Table *table) {
+    RefList all = {0};
+    for (size_t part = 0; type->removable && part < table_part_count(table); part++)
+        table_list_part(arena, heap, table, part, &all);
+    LogCursor cursor = log_begin(&table->entries);
+    for (const char *value; (value = table_next(heap, type, &cursor));)
+        LIST_PUSH(arena, &all,
+                  table_find(heap, type, table, row_at(type->key, table_key(type, value))));
+    return all;
+}
+
 void table_remove(Heap *heap, const TableType *type, Table *table, Ref entry) {
     Str key = row_at(type->key, table_key(type, heap_read(heap, entry)));
     uint64_t hash = hash_bytes(key);

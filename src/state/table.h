@@ -77,6 +77,9 @@ typedef LIST(Ref) RefList;
 size_t table_part_count(const Table *table);
 void table_list_part(Arena *arena, const Heap *heap, const Table *table, size_t part, RefList *out);
 
+/* All entries; those of a table that is not removable in the order they came. */
+RefList table_list(Arena *arena, const Heap *heap, const TableType *type, const Table *table);
+
 /* Empties a table of either kind. */
 void table_free(Heap *heap, const TableType *type, Table *table);
 

@@ -31,6 +31,9 @@ typedef struct {
     RowTime time;
     SortOrder ties; /* Orders the rows of one time, which otherwise stay as they came. */
     Lateness lateness;
+    /* Its reader needs the order only among rows that agree on these columns. */
+    const size_t *keys;
+    size_t key_count;
 } TimeSortSpec;
 
 /* The rows that one watermark releases for one time go in one batch. */

@@ -5,6 +5,7 @@
 #include "plan/changelog.h"
 #include "plan/demand.h"
 #include "plan/describe.h"
+#include "plan/spread.h"
 
 static void settle_group(Settler *settler, PlanNode *node) {
     const GroupSpec *spec = node->spec;
@@ -51,6 +52,11 @@ static Status open_group(const PlanNode *node, const OperatorContext *context, O
     return group_aggregate_open(node->spec, context, out, err);
 }
 
+static ShardKeys group_keys(Arena *arena, const PlanNode *node, size_t input) {
+    const GroupSpec *spec = node->spec;
+    return shard_keys_of_columns(arena, node->inputs[input], spec->keys, spec->key_count);
+}
+
 const PlanKind PLAN_GROUP_AGGREGATE = {
     .title = "GroupAggregate: ",
     .state_kind = "aggregate",
@@ -58,4 +64,5 @@ const PlanKind PLAN_GROUP_AGGREGATE = {
     .describe = write_group,
     .open = open_group,
     .derive_changes = derive_group,
+    .shard_keys = group_keys,
 };

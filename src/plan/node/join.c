@@ -3,6 +3,7 @@
 #include "plan/demand.h"
 #include "plan/describe.h"
 #include "plan/joining.h"
+#include "plan/spread.h"
 
 #include <inttypes.h>
 
@@ -217,6 +218,13 @@ static Status open_join(const PlanNode *node, const OperatorContext *context, Op
     return openers[plan->method](&plan->run, context, out, err);
 }
 
+static ShardKeys join_keys(Arena *arena, const PlanNode *node, size_t input) {
+    const JoinSpec *run = &((const JoinPlan *)node->spec)->run;
+    const Expr **values = ARENA_ARRAY(arena, const Expr *, run->key_count);
+    for (size_t i = 0; i < run->key_count; i++) values[i] = run->keys[i].values[input];
+    return (ShardKeys){values, run->key_count};
+}
+
 const PlanKind PLAN_JOIN = {
     .title = "Join: ",
     .state_kind = "join",
@@ -225,4 +233,5 @@ const PlanKind PLAN_JOIN = {
     .open = open_join,
     .derive_changes = derive_join,
     .needs_before = join_needs_before,
+    .shard_keys = join_keys,
 };

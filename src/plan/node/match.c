@@ -3,6 +3,7 @@
 #include "plan/describe.h"
 #include "plan/matching.h"
 #include "plan/sorting.h"
+#include "plan/spread.h"
 
 #include <inttypes.h>
 
@@ -88,10 +89,16 @@ static Status open_match(const PlanNode *node, const OperatorContext *context, O
     return match_open(node->spec, context, out, err);
 }
 
+static ShardKeys match_keys(Arena *arena, const PlanNode *node, size_t input) {
+    const MatchSpec *spec = node->spec;
+    return shard_keys_of_columns(arena, node->inputs[input], spec->keys, spec->key_count);
+}
+
 const PlanKind PLAN_MATCH = {
     .title = "Match: ",
     .state_kind = "match",
     .settle_demand = settle_match,
     .describe = write_match,
     .open = open_match,
+    .shard_keys = match_keys,
 };

@@ -4,6 +4,7 @@
 #include "plan/changelog.h"
 #include "plan/demand.h"
 #include "plan/describe.h"
+#include "plan/spread.h"
 
 #include <inttypes.h>
 
@@ -92,6 +93,12 @@ static Status open_over(const PlanNode *node, const OperatorContext *context, Op
     return (plan->in_batch ? over_batch_open : over_stream_open)(&plan->over, context, out, err);
 }
 
+static ShardKeys over_keys(Arena *arena, const PlanNode *node, size_t input) {
+    const OverPlan *plan = node->spec;
+    return shard_keys_of_columns(arena, node->inputs[input], plan->over.keys,
+                                 plan->in_batch ? 0 : plan->over.key_count);
+}
+
 const PlanKind PLAN_OVER = {
     .title = "Over: ",
     .state_kind = "over window",
@@ -99,4 +106,5 @@ const PlanKind PLAN_OVER = {
     .describe = write_over,
     .open = open_over,
     .derive_changes = keep_input_keys,
+    .shard_keys = over_keys,
 };

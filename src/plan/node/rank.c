@@ -3,6 +3,7 @@
 #include "plan/demand.h"
 #include "plan/describe.h"
 #include "plan/ranking.h"
+#include "plan/spread.h"
 #include "plan/windowing.h"
 
 #include <inttypes.h>
@@ -64,6 +65,11 @@ static void derive_rank(Arena *arena, const PlanNode *node, Changes *out) {
                   "rank within windows, with PARTITION BY window_start, window_end");
 }
 
+static ShardKeys rank_keys(Arena *arena, const PlanNode *node, size_t input) {
+    const RankSpec *rank = rank_of(node);
+    return shard_keys_of_columns(arena, node->inputs[input], rank->keys, rank->key_count);
+}
+
 const PlanKind PLAN_RANK = {
     .title = "Rank: ",
     .state_kind = "ranking",
@@ -71,4 +77,5 @@ const PlanKind PLAN_RANK = {
     .describe = write_rank,
     .open = open_rank,
     .derive_changes = derive_rank,
+    .shard_keys = rank_keys,
 };

@@ -4,6 +4,7 @@
 #include "plan/demand.h"
 #include "plan/describe.h"
 #include "plan/joining.h"
+#include "plan/spread.h"
 
 static IndexList all_columns(Arena *arena, const Type *row) {
     IndexList all = {0};
@@ -54,6 +55,11 @@ static Status open_set_operation(const PlanNode *node, const OperatorContext *co
     return set_operation_open(node->spec, context, out, err);
 }
 
+static ShardKeys set_operation_keys(Arena *arena, const PlanNode *node, size_t input) {
+    IndexList all = all_columns(arena, node->type);
+    return shard_keys_of_columns(arena, node->inputs[input], all.items, all.count);
+}
+
 static const PlanKind PLAN_SET_OPERATION = {
     .title = "SetOperation: ",
     .state_kind = "set operation",
@@ -61,6 +67,7 @@ static const PlanKind PLAN_SET_OPERATION = {
     .describe = write_set_operation,
     .open = open_set_operation,
     .derive_changes = derive_set_operation,
+    .shard_keys = set_operation_keys,
 };
 
 static Relation count_rows(PlanBuilder *builder, Relation left, Relation right,

@@ -3,6 +3,7 @@
 #include "plan/demand.h"
 #include "plan/describe.h"
 #include "plan/sorting.h"
+#include "plan/spread.h"
 
 void need_stored_columns(Settler *settler, PlanNode *node) {
     const PlanNode *input = node->inputs[0];
@@ -89,6 +90,14 @@ static Status open_time_sort(const PlanNode *node, const OperatorContext *contex
     return time_sort_open(node->spec, context, out, err);
 }
 
+static ShardKeys time_sort_keys(Arena *arena, const PlanNode *node, size_t input) {
+    const TimeSortSpec *spec = node->spec;
+    /* Then one key's rows can make another's late. */
+    bool is_global = spec->lateness == LATE_AT_OUTPUT;
+    return shard_keys_of_columns(arena, node->inputs[input], spec->keys,
+                                 is_global ? 0 : spec->key_count);
+}
+
 const PlanKind PLAN_TIME_SORT = {
     .title = "TimeSort: ",
     .state_kind = "time sort",
@@ -96,4 +105,5 @@ const PlanKind PLAN_TIME_SORT = {
     .describe = write_time_sort,
     .open = open_time_sort,
     .derive_changes = keep_input_keys,
+    .shard_keys = time_sort_keys,
 };

@@ -3,6 +3,7 @@
 #include "plan/changelog.h"
 #include "plan/demand.h"
 #include "plan/describe.h"
+#include "plan/spread.h"
 
 static void settle_upserts(Settler *settler, PlanNode *node) {
     const UpsertSpec *spec = node->spec;
@@ -45,6 +46,11 @@ static Status open_materialize(const PlanNode *node, const OperatorContext *cont
     return materialize_open(node->spec, context, out, err);
 }
 
+static ShardKeys upsert_keys(Arena *arena, const PlanNode *node, size_t input) {
+    const UpsertSpec *spec = node->spec;
+    return shard_keys_of_columns(arena, node->inputs[input], spec->key, spec->key_count);
+}
+
 const PlanKind PLAN_NORMALIZE = {
     .title = "Normalize: ",
     .state_kind = "normalize",
@@ -53,6 +59,7 @@ const PlanKind PLAN_NORMALIZE = {
     .open = open_normalize,
     .derive_changes = derive_upserts,
     .needs_before = never,
+    .shard_keys = upsert_keys,
 };
 
 const PlanKind PLAN_MATERIALIZE = {
@@ -62,4 +69,5 @@ const PlanKind PLAN_MATERIALIZE = {
     .describe = write_upserts,
     .open = open_materialize,
     .derive_changes = derive_upserts,
+    .shard_keys = upsert_keys,
 };

@@ -2,6 +2,7 @@
 #include "plan/changelog.h"
 #include "plan/demand.h"
 #include "plan/describe.h"
+#include "plan/spread.h"
 #include "plan/windowing.h"
 
 static void need_time(Settler *settler, const PlanNode *node, const WindowSpec *window) {
@@ -93,6 +94,11 @@ static Status open_window_aggregate(const PlanNode *node, const OperatorContext 
     return window_aggregate_open(&node->window_aggregate, context, out, err);
 }
 
+static ShardKeys window_keys(Arena *arena, const PlanNode *node, size_t input) {
+    return shard_keys_of_columns(arena, node->inputs[input], node->window.keys,
+                                 node->window.key_count);
+}
+
 const PlanKind PLAN_WINDOW = {
     .title = "Window: ",
     .state_kind = "window",
@@ -100,7 +106,13 @@ const PlanKind PLAN_WINDOW = {
     .describe = write_window_function,
     .open = open_window,
     .derive_changes = derive_window,
+    .shard_keys = window_keys,
 };
+
+static ShardKeys window_aggregate_keys(Arena *arena, const PlanNode *node, size_t input) {
+    const WindowAggregateSpec *spec = &node->window_aggregate;
+    return shard_keys_of_columns(arena, node->inputs[input], spec->keys, spec->key_count);
+}
 
 const PlanKind PLAN_WINDOW_AGGREGATE = {
     .title = "WindowAggregate: ",
@@ -109,4 +121,5 @@ const PlanKind PLAN_WINDOW_AGGREGATE = {
     .describe = write_aggregate,
     .open = open_window_aggregate,
     .derive_changes = derive_window_aggregate,
+    .shard_keys = window_aggregate_keys,
 };
