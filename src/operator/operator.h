@@ -13,6 +13,7 @@
 #include "state/keyed.h"
 
 typedef struct Operator Operator;
+typedef struct Diversions Diversions;
 typedef struct StateStore StateStore;
 
 typedef struct {
@@ -66,6 +67,7 @@ struct Operator {
     bool idle;
     OperatorInput *inputs;
     LIST(OperatorLink) outputs;
+    Diversions *diversions; /* Or NULL. See diversion.h. */
     LIST(KeyedTable *) keyed_tables;
     uint64_t rows_in, rows_out;
     uint64_t late_rows;
