@@ -1,5 +1,7 @@
 #include "operator/operator.h"
 
+#include "base/stopwatch.h"
+#include "column/value_text.h"
 #include "state/state.h"
 
 void *operator_new(const OperatorType *type, size_t size, const OperatorContext *context) {
@@ -29,8 +31,68 @@ Status claim_with_layout(Operator *op, Buffer *layout, Heap **out, Error *err) {
     StateLabel label = {op->context.state_name, op->context.state_meaning, buffer_cstr(layout)};
     Status status = state_claim(op->context.state, label, out, err);
     buffer_free(layout);
-    if (status != OK) operator_free(op);
+    if (status == OK) {
+        op->state = *out;
+    } else {
+        operator_free(op);
+    }
     return status;
+}
+
+void operator_measure(Operator *op, OperatorFigures *sum) {
+    sum->rows_in += op->rows_in;
+    sum->rows_out += op->rows_out;
+    sum->late_rows += op->late_rows;
+    sum->busy_ns += op->busy_ns;
+    if (op->state) {
+        sum->state_entries += op->state->entries;
+        sum->state_bytes += heap_bytes(op->state);
+    }
+    sum->pairing.found |= op->pairing.found;
+    for (size_t i = 0; i < COUNT_OF(op->pairing.keys); i++)
+        if (!sum->pairing.keys[i]) sum->pairing.keys[i] = op->pairing.keys[i];
+    if (op->type->measure) op->type->measure(op, sum);
+}
+
+void operator_absorb(Operator *op, Operator *copy) {
+    op->rows_in += copy->rows_in;
+    op->rows_out += copy->rows_out;
+    op->late_rows += copy->late_rows;
+    op->busy_ns += copy->busy_ns;
+    copy->rows_in = copy->rows_out = copy->late_rows = copy->busy_ns = 0;
+}
+
+void operator_note_key(Operator *op, size_t input, const Column *keys, size_t count) {
+    if (op->pairing.keys[input] || !count) return;
+    Buffer text = {0}, value = {0};
+    for (size_t i = 0; i < count; i++) {
+        bool quoted = type_is_text(keys[i].type) && column_is_valid(&keys[i], 0);
+        value.size = 0;
+        value_write(&value, &keys[i], 0);
+        buffer_printf(&text, quoted ? "%s'%s'" : "%s%s", i ? ", " : "",
+                      str_excerpt(buffer_view(&value)).text);
+    }
+    op->pairing.keys[input] =
+        arena_printf(&op->arena, count > 1 ? "(%s)" : "%s", buffer_cstr(&text));
+    buffer_free(&text);
+    buffer_free(&value);
+}
+
+/* One call of an operator's type, which starts with an empty scratch arena and is timed. */
+typedef struct {
+    uint64_t began_ns, passed_on_ns;
+} Call;
+
+static Call begin_call(Operator *op) {
+    arena_reset(&op->scratch);
+    return (Call){clock_steady_ns(), op->passed_on_ns};
+}
+
+/* Returns the whole time of the call. */
+static uint64_t end_call(Operator *op, Call call) {
+    uint64_t whole_ns = clock_steady_ns() - call.began_ns;
+    op->busy_ns += whole_ns - (op->passed_on_ns - call.passed_on_ns);
+    return whole_ns;
 }
 
 KeyedTable *operator_keyed_table(Operator *op, Heap *heap, KeyedSpec spec) {
@@ -40,27 +102,43 @@ KeyedTable *operator_keyed_table(Operator *op, Heap *heap, KeyedSpec spec) {
     return keyed;
 }
 
-Status operator_emit(Operator *op, const Batch *out, Error *err) {
-    if (!out->rows) return OK;
-    op->rows_out += out->rows;
-    for (size_t i = 0; i < op->outputs.count; i++)
-        TRY(operator_push(op->outputs.items[i].op, op->outputs.items[i].input, out, err));
-    return OK;
+static Status push_timed(Operator *op, size_t input, const Batch *in, uint64_t *spent_ns,
+                         Error *err) {
+    if (op->satisfied || !in->rows) return OK;
+    op->rows_in += in->rows;
+    Call call = begin_call(op);
+    Status status = in->rows == op->known_rows ? operator_emit(op, op->known_result, err)
+                                               : op->type->push(op, input, in, err);
+    *spent_ns += end_call(op, call);
+    return status == OK ? OK : batch_locate_error(in, err);
 }
 
 Status operator_push(Operator *op, size_t input, const Batch *in, Error *err) {
-    if (op->satisfied || !in->rows) return OK;
-    op->rows_in += in->rows;
-    arena_reset(&op->scratch);
-    Status status = in->rows == op->known_rows ? operator_emit(op, op->known_result, err)
-                                               : op->type->push(op, input, in, err);
-    return status == OK ? OK : batch_locate_error(in, err);
+    return push_timed(op, input, in, &(uint64_t){0}, err);
+}
+
+Status operator_emit(Operator *op, const Batch *out, Error *err) {
+    if (!out->rows) return OK;
+    op->rows_out += out->rows;
+    for (size_t i = 0; i < op->outputs.count; i++) {
+        OperatorLink next = op->outputs.items[i];
+        TRY(push_timed(next.op, next.input, out, &op->passed_on_ns, err));
+    }
+    return OK;
 }
 
 /* For calls without a batch: a row number would be taken for one of some other batch. */
 static Status without_row(Status status, Error *err) {
     if (status != OK) err->has_row = false;
     return status;
+}
+
+static Status call_if_wanted(Operator *op, Status (*step)(Operator *, Error *), Error *err) {
+    if (!step || op->satisfied) return OK;
+    Call call = begin_call(op);
+    Status status = step(op, err);
+    end_call(op, call);
+    return without_row(status, err);
 }
 
 void watermark_combine(CombinedWatermark *combined, int64_t watermark, bool idle) {
@@ -80,8 +158,7 @@ static Status combine_inputs(Operator *op, Error *err) {
     int64_t watermark = combined_watermark(&combined);
     if (watermark > op->watermark) {
         op->watermark = watermark;
-        arena_reset(&op->scratch);
-        if (op->type->advance && !op->satisfied) TRY(without_row(op->type->advance(op, err), err));
+        TRY(call_if_wanted(op, op->type->advance, err));
         /* The last one goes on with operator_end, behind the rows that `finish` emits. */
         int64_t sent =
             MAX(watermark, WATERMARK_NONE + op->watermark_delay_ms) - op->watermark_delay_ms;
@@ -112,8 +189,7 @@ Status operator_end(Operator *op, size_t input, Error *err) {
     op->inputs[input].ended = true;
     for (size_t i = 0; i < op->context.input_count; i++)
         if (!op->inputs[i].ended) return OK;
-    arena_reset(&op->scratch);
-    if (op->type->finish && !op->satisfied) TRY(without_row(op->type->finish(op, err), err));
+    TRY(call_if_wanted(op, op->type->finish, err));
     op->alarm_ms = NO_ALARM;
     for (size_t i = 0; i < op->outputs.count; i++)
         TRY(operator_end(op->outputs.items[i].op, op->outputs.items[i].input, err));
@@ -130,8 +206,10 @@ int64_t operator_next_tick_ms(const Operator *op) {
 Status operator_tick(Operator *op, int64_t now_ms, Error *err) {
     if (now_ms >= op->alarm_ms) {
         op->alarm_ms = NO_ALARM;
-        arena_reset(&op->scratch);
-        TRY(without_row(op->type->alarm(op, now_ms, err), err));
+        Call call = begin_call(op);
+        Status status = op->type->alarm(op, now_ms, err);
+        end_call(op, call);
+        TRY(without_row(status, err));
     }
     for (size_t i = 0; i < op->keyed_tables.count; i++)
         keyed_sweep(&op->scratch, op->keyed_tables.items[i], now_ms);

@@ -33,6 +33,28 @@ typedef struct {
     int64_t state_ttl_ms[2]; /* For the state of each input. Zero: it never expires. */
 } OperatorContext;
 
+/* The first window that has rows and has not fired. */
+typedef struct {
+    int64_t start, end; /* Wall times. A session's start is not known, and is its end. */
+    int64_t due;        /* The watermark that closes it. */
+} OpenWindow;
+
+/* How a join has fared, for as long as no row has had a partner. */
+typedef struct {
+    bool found;
+    const char *keys[2]; /* The first key that each input gave, as text; or NULL. */
+} Pairing;
+
+/* What metrics and diagnoses know of an operator. It starts zeroed. */
+typedef struct {
+    uint64_t rows_in, rows_out, late_rows;
+    uint64_t busy_ns, blocked_ns;
+    uint64_t state_entries, state_bytes;
+    bool has_open_window;
+    OpenWindow window;
+    Pairing pairing;
+} OperatorFigures;
+
 /* Only `push` is required. */
 typedef struct {
     Status (*push)(Operator *op, size_t input, const Batch *in, Error *err);
@@ -44,6 +66,8 @@ typedef struct {
     Status (*finish)(Operator *op, Error *err);
     /* Reports its totals, and frees what does not live in the operator's arena. */
     void (*close)(Operator *op);
+    /* Adds the figures that only this kind of operator has. */
+    void (*measure)(Operator *op, OperatorFigures *sum);
 } OperatorType;
 
 typedef struct {
@@ -71,6 +95,10 @@ struct Operator {
     LIST(KeyedTable *) keyed_tables;
     uint64_t rows_in, rows_out;
     uint64_t late_rows;
+    uint64_t busy_ns;      /* In its own calls, without passed_on_ns. */
+    uint64_t passed_on_ns; /* In the operators after it. */
+    const Heap *state;     /* Or NULL. */
+    Pairing pairing;
     /* While a batch of `known_rows` rows is on its way here: what `push` would emit for it. Any
      * other batch that arrives meanwhile is a part of that one, and so has fewer rows. */
     const Batch *known_result;
@@ -91,6 +119,14 @@ struct Operator {
 void *operator_new(const OperatorType *type, size_t size, const OperatorContext *context);
 void operator_free(Operator *op); /* Accepts NULL. */
 void operator_connect(Operator *from, Operator *to, size_t input);
+
+/* Adds an operator's figures to `sum`, which may hold those of other instances of its plan node. */
+void operator_measure(Operator *op, OperatorFigures *sum);
+/* Moves the counts of a copy, which no other thread is using, to the operator that it stands for.
+ */
+void operator_absorb(Operator *op, Operator *copy);
+/* For a join: keeps the first row of `keys` as an example of what an input gives. */
+void operator_note_key(Operator *op, size_t input, const Column *keys, size_t count);
 
 /* Claims the operator's state, and frees `layout`. On failure it frees the operator too. */
 MUST_USE Status claim_with_layout(Operator *op, Buffer *layout, Heap **out, Error *err);

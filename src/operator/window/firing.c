@@ -92,6 +92,20 @@ static void firing_close(Operator *base) {
     buffer_free(&op->work);
 }
 
+static void firing_measure(Operator *base, OperatorFigures *sum) {
+    WindowOperator *op = (WindowOperator *)base;
+    const WindowSpec *window = &op->window;
+    int64_t end = op->steps->next_end(op);
+    if (window->processing_time || end == INT64_MAX) return;
+    if (sum->has_open_window && sum->window.end <= end) return;
+    sum->has_open_window = true;
+    sum->window = (OpenWindow){
+        .start = window->kind == WINDOW_SESSION ? end : grid_start_of(window, end),
+        .end = end,
+        .due = (op->clock.zone ? zone_to_instant(op->clock.zone, &op->clock.cache, end) : end) - 1,
+    };
+}
+
 void firing_drop_late(WindowOperator *op, const Batch *in, size_t row, int64_t time) {
     late_drop(&op->base, &op->late, in, row, firing_closed_until(op) - 1 - time);
 }
@@ -136,7 +150,8 @@ static const OperatorType FIRING_TYPE = {.push = firing_push,
                                          .advance = firing_advance,
                                          .alarm = firing_alarm,
                                          .finish = firing_finish,
-                                         .close = firing_close};
+                                         .close = firing_close,
+                                         .measure = firing_measure};
 
 void *firing_new(const WindowSteps *steps, size_t size, const WindowSpec *window,
                  const OperatorContext *context) {
@@ -184,6 +199,7 @@ Status firing_start(WindowOperator *op, const char *form, Operator **out, Error 
         operator_free(&op->base);
         return status;
     }
+    op->base.state = op->heap;
     /* With no window open, nothing can fire twice, and the watermark will say what is late. */
     if (!op->heap->entries) set_closed_until(op, BEFORE_ALL_WINDOWS);
     if (op->window.processing_time) set_alarm(op, clock_wall_ms());

@@ -65,7 +65,7 @@ static void keep_message(void *messages, ReportLevel level, const char *message)
 static void a_late_row_is_reported_with_its_place(void **state) {
     Buffer messages = {0};
     Rig rig = counting_rig(*state, (WindowSpec){WINDOW_TUMBLE, 1000, .slide_ms = 1000});
-    rig.reporter = &(Reporter){keep_message, &messages};
+    rig.reporter = &(Reporter){.emit = keep_message, .context = &messages};
     assert_ok(rig_open(&rig), &rig.site->err);
     rig_watermark(&rig, 5500);
     assert_ok(rig_push(&rig, (Event[]){{.time = 5000}, {.time = 3250}}, 2), &rig.site->err);
