@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "plan/relation.h"
 #include "sql/statement.h"
 
 #define CATALOG_NAME "default_catalog"
@@ -12,11 +13,13 @@
 typedef struct Database Database;
 
 typedef struct {
-    const AstQuery *query;
+    const AstQuery *query;    /* NULL in a view of what a program has built, which is `rows`. */
     Database *database;       /* The one that was in use when it was defined. */
     StringList query_columns; /* What the query gave then: a later column does not join a *. */
     AstNameList columns;
     const char *comment;
+    Relation rows;
+    const Settings *settings; /* Those that `rows` was built under. */
 } View;
 
 typedef struct {
@@ -25,6 +28,9 @@ typedef struct {
     bool temporary;
     const AstTable *table; /* One of these two. */
     const View *view;
+    /* Of a program's own table: a connector that no option can name, and its TableSpec.context. */
+    const Connector *connector;
+    const void *context;
 } CatalogEntry;
 
 struct Database {
