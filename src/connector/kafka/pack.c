@@ -16,9 +16,12 @@ struct Packer {
     Tally zero_timestamps;
 };
 
-static PartWriter open_part(const RecordPart *part) {
-    const Format *format = part->spec.format;
-    return (PartWriter){part, .encoder = format ? format->open_encoder(&part->spec) : NULL};
+static PartWriter open_part(const RecordPart *part, const ConnectorContext *context) {
+    if (!part->spec.format) return (PartWriter){.part = part};
+    Encoder *encoder = part->spec.format->open_encoder(&part->spec);
+    encoder->reporter = context->reporter;
+    encoder->stopping = context->stopping;
+    return (PartWriter){part, .encoder = encoder};
 }
 
 static void close_part(PartWriter *writer) {
@@ -26,10 +29,10 @@ static void close_part(PartWriter *writer) {
     buffer_free(&writer->bytes);
 }
 
-Packer *packer_open(const KafkaConfig *config, const Reporter *reporter) {
+Packer *packer_open(const KafkaConfig *config, const ConnectorContext *context) {
     Packer *packer = NEW(Packer);
-    *packer =
-        (Packer){config, reporter, open_part(&config->key), .value = open_part(&config->value)};
+    *packer = (Packer){config, context->reporter, open_part(&config->key, context),
+                       .value = open_part(&config->value, context)};
     return packer;
 }
 

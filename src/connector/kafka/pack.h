@@ -6,7 +6,7 @@
 
 typedef struct Packer Packer;
 
-Packer *packer_open(const KafkaConfig *config, const Reporter *reporter);
+Packer *packer_open(const KafkaConfig *config, const ConnectorContext *context);
 void packer_close(Packer *packer);
 /* One record per row, valid as long as the batch and until the next call. A failure names its row.
  */

@@ -95,6 +95,8 @@ static Status configure_format(const Planning *planning, RecordPart *part, const
     spec->rules = table->rules;
     spec->table = table->name;
     spec->is_sink = table->is_sink;
+    const KafkaConfig *config = planning->config;
+    if (topics_is_single(&config->topics)) spec->topic = config->topics.names.items[0];
     TRY(format_configure(planning->arena, table->options, format_key, spec, planning->err));
     bool is_key = part == &planning->config->key;
     if (!spec->format->holds_changes || !(is_key || planning->config->upserts)) return OK;

@@ -1,7 +1,7 @@
 #include "connector/kafka/security.h"
 
+#include "base/tls_store.h"
 #include "connector/kafka/jaas.h"
-#include "connector/kafka/stores.h"
 
 #include <strings.h>
 

@@ -194,7 +194,7 @@ Status kafka_open_sink(const void *config, const ConnectorContext *context, Sink
                          .prepare = prepare,
                          .close = close_sink};
     kafka->config = config;
-    kafka->packer = packer_open(config, context->reporter);
+    kafka->packer = packer_open(config, context);
     config_report_warnings(config, context->reporter);
 
     Outlet *shared = find_shared_outlet(kafka, context);
