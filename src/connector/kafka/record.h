@@ -1,11 +1,9 @@
 /* record.h: Kafka records apart from librdkafka's objects. NULL data in a Str is Kafka's null. */
 #pragma once
 
-#include "base/arena.h"
+#include "column/original.h"
 
-typedef struct {
-    Str name, value;
-} Header;
+typedef struct Header Header;
 
 /* All of a record but its value and its place. */
 typedef struct {
