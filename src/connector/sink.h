@@ -33,6 +33,11 @@ struct Sink {
     /* Set by a sink whose commit may publish a source's positions too. It commits, and starts,
      * after the others, so that no position is ahead of their rows. */
     bool carries_positions;
+    /* Set by a sink that writes whole batches as the lines of this format. Other workers may then
+     * encode a batch first: while `write` gets one of `encoded_rows` rows, these are its bytes. */
+    const struct FormatSpec *line_format;
+    size_t encoded_rows;
+    Str encoded;
 
     /* Of the deciding sink: fences earlier writers, then reads which barrier was committed last.
      * The run id is empty if it knows of none. */
