@@ -18,6 +18,7 @@ Batch batch_take(Arena *arena, const Batch *from, const Demand *demand, Selectio
         .changes = gather_optional(arena, from->changes, sizeof(uint8_t), selection),
         .origin = from->origin,
         .positions = gather_optional(arena, from->positions, sizeof(int64_t), selection),
+        .originals = gather_optional(arena, from->originals, sizeof(void *), selection),
     };
 }
 

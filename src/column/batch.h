@@ -29,6 +29,7 @@ typedef struct {
     const uint8_t *changes;   /* A ChangeKind per row; NULL when all are inserts. */
     const Origin *origin;     /* NULL once rows no longer stand for single records. */
     const int64_t *positions; /* Each row's place in the origin. */
+    const struct Original *const *originals; /* Or NULL: each row's record. See original.h. */
 } Batch;
 
 static inline ChangeKind batch_change(const Batch *batch, size_t row) {

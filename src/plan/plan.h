@@ -66,7 +66,8 @@ typedef struct {
 /* Gives the source's columns and then, if there is a watermark, the time attribute. */
 typedef struct {
     PlanTable table;
-    const WatermarkSpec *watermark; /* NULL if there is none, and in batch mode. */
+    const WatermarkSpec *watermark;   /* NULL if there is none, and in batch mode. */
+    const struct ErrorsTable *errors; /* Or NULL. See side_outputs.h. */
 } ScanSpec;
 
 /* Its input has the connector's columns and types. */
@@ -76,6 +77,8 @@ typedef struct {
     IndexList not_null;
     /* Input columns whose text or bytes must fit the length that the node's type gives them. */
     IndexList length_checked;
+    /* It is some source's errors table, and so no part of what identifies the job. */
+    bool takes_errors;
 } SinkSpec;
 
 struct PlanNode {
