@@ -24,6 +24,7 @@ typedef LIST(size_t) IndexList;
 typedef struct {
     const char *name;
     Span span;
+    const void *context; /* Of a connector that a program supplies. */
     bool is_sink;
     Properties *options; /* The planner refuses those that `configure` leaves unused. */
     const Type *row;     /* The physical columns. */

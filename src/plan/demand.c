@@ -70,6 +70,10 @@ void pass_demand_on(Settler *settler, PlanNode *node) {
         need_more(settler, demand_of(settler, node->inputs[i]), node->type, node->demand);
 }
 
+void *own_spec(Settler *settler, PlanNode *node, size_t size) {
+    return node->spec = arena_copy(settler->arena, node->spec, size);
+}
+
 void plan_settle_demand(Arena *arena, JobPlan *job) {
     Settler settler = {.arena = arena, .by_node = ARENA_ARRAY(arena, Demand, job->nodes.count)};
     for (size_t i = 0; i < job->nodes.count; i++)

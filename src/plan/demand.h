@@ -6,6 +6,8 @@
 /* Sets every node's demand, drops the projections that nobody reads, and notes whether what is left
  * depends on the time zone. */
 void plan_settle_demand(Arena *arena, JobPlan *job);
+/* For a hook that writes into node->spec, which the node's copies in other jobs share. */
+void *own_spec(Settler *settler, PlanNode *node, size_t size);
 
 /* The rest is for PlanKind.settle_demand. Wherever `parts` is NULL, all of the value is needed. */
 

@@ -130,7 +130,7 @@ static void settle_input(Settler *settler, PlanNode *node, size_t side) {
 }
 
 static void settle_join(Settler *settler, PlanNode *node) {
-    JoinPlan *plan = node->spec;
+    JoinPlan *plan = own_spec(settler, node, sizeof *plan);
     Demand joined = {0};
     need_row(settler, &joined, plan->joined);
     for (size_t i = 0; i < node->type->field_count - !join_gives_pairs(plan->run.type); i++)

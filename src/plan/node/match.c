@@ -22,7 +22,9 @@ static void need_terms(Settler *settler, Demand *stored, const Type *input, cons
 }
 
 static void settle_match(Settler *settler, PlanNode *node) {
-    MatchSpec *spec = node->spec;
+    MatchSpec *spec = own_spec(settler, node, sizeof *spec);
+    spec->variables.items = arena_copy(settler->arena, spec->variables.items,
+                                       spec->variables.count * sizeof *spec->variables.items);
     const PlanNode *input = node->inputs[0];
     Demand stored = {0};
     need_row(settler, &stored, input->type);

@@ -64,7 +64,8 @@ static void need_of_input(Settler *settler, const PlanNode *node, const Expr *ex
 }
 
 static void settle_unnest(Settler *settler, PlanNode *node) {
-    UnnestSpec *spec = &((RowJoinPlan *)node->spec)->unnest;
+    RowJoinPlan *plan = own_spec(settler, node, sizeof *plan);
+    UnnestSpec *spec = &plan->unnest;
     settle_fan_out(settler, node, &spec->fan_out);
     need_of_input(settler, node, spec->collection);
 }
@@ -151,7 +152,7 @@ Relation relation_unnest(PlanBuilder *builder, RowJoin join, const Expr *collect
 }
 
 static void settle_lookup(Settler *settler, PlanNode *node) {
-    RowJoinPlan *plan = node->spec;
+    RowJoinPlan *plan = own_spec(settler, node, sizeof *plan);
     LookupJoinSpec *spec = &plan->lookup;
     size_t first = node->inputs[0]->type->field_count, count = node->type->field_count - first;
     settle_fan_out(settler, node, &spec->fan_out);
