@@ -8,11 +8,23 @@ void rows_lend(weir_rows *rows, const ResultShape *shape, const Batch *batch, Er
     rows->batch = batch;
     rows->status = OK;
     rows->error = err;
+    if (!rows->lent) rows->lent = ARENA_NEW(&rows->arena, Arena);
+    arena_reset(rows->lent);
+    rows->columns =
+        rows_lend_more(rows, rows->lent, shape ? shape->row : NULL, batch ? batch->columns : NULL);
+    rows->columns->passing = false;
+}
+
+Columns *rows_lend_more(weir_rows *rows, Arena *arena, const Type *row, const Column *columns) {
+    Columns *lent = arena_alloc(arena, sizeof *lent);
+    *lent = (Columns){.owner = rows, .type = row, .columns = columns, .passing = true};
+    return lent;
 }
 
 void rows_end_result(weir_rows *rows) {
     for (size_t i = 0; i < COUNT_OF(rows->encoders); i++)
         if (rows->encoders[i]) rows->encoders[i]->close(rows->encoders[i]);
+    if (rows->lent) arena_free(rows->lent);
     arena_free(&rows->arena);
     arena_free(&rows->scratch);
     buffer_free(&rows->text);
