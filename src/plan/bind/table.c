@@ -154,6 +154,7 @@ static Status configure(Binder *binder, const CatalogEntry *entry, Properties hi
     *spec = (TableSpec){
         .name = out->table.name,
         .span = span,
+        .context = entry->context,
         .is_sink = use >= USE_APPEND,
         .options = options,
         .overwrite = use == USE_OVERWRITE,
@@ -161,7 +162,8 @@ static Status configure(Binder *binder, const CatalogEntry *entry, Properties hi
         .rules = binder->plan.exprs.rules,
         .embedded_kafka = binder->options->embedded_kafka,
     };
-    TRY(connector_find(arena, options, &out->table.connector, err));
+    out->table.connector = entry->connector;
+    if (!entry->connector) TRY(connector_find(arena, options, &out->table.connector, err));
     const Connector *connector = out->table.connector;
     TRY(use == USE_LOOKUP ? check_lookup(connector, spec, err)
                           : check_use(connector, entry->table, spec, err));
