@@ -15,6 +15,7 @@
 typedef struct Operator Operator;
 typedef struct Diversions Diversions;
 typedef struct StateStore StateStore;
+typedef struct KeyCut KeyCut;
 
 typedef struct {
     const Type *input; /* The ROW of the first input. */
@@ -66,6 +67,8 @@ typedef struct {
     Status (*finish)(Operator *op, Error *err);
     /* Reports its totals, and frees what does not live in the operator's arena. */
     void (*close)(Operator *op);
+    /* Forgets the keys of other shards, silently. Without it, those of its keyed tables go. */
+    void (*cut)(Operator *op, const KeyCut *cut);
     /* Adds the figures that only this kind of operator has. */
     void (*measure)(Operator *op, OperatorFigures *sum);
 } OperatorType;

@@ -85,6 +85,11 @@ static Status firing_alarm(Operator *base, int64_t now_ms, Error *err) {
     return OK;
 }
 
+static void firing_cut(Operator *base, const KeyCut *cut) {
+    WindowOperator *op = (WindowOperator *)base;
+    op->steps->cut(op, cut);
+}
+
 static void firing_close(Operator *base) {
     WindowOperator *op = (WindowOperator *)base;
     late_report_total(base);
@@ -150,6 +155,7 @@ static const OperatorType FIRING_TYPE = {.push = firing_push,
                                          .advance = firing_advance,
                                          .alarm = firing_alarm,
                                          .finish = firing_finish,
+                                         .cut = firing_cut,
                                          .close = firing_close,
                                          .measure = firing_measure};
 

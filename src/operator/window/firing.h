@@ -22,6 +22,7 @@ typedef struct {
     Status (*make_columns)(WindowOperator *op, Column *columns, Error *err);
     /* Frees what `spent` lists. */
     void (*free_spent)(WindowOperator *op);
+    void (*cut)(WindowOperator *op, const KeyCut *cut); /* As in OperatorType. */
 } WindowSteps;
 
 /* Rows of output that wait for their batch to fill. They point into the heap. */

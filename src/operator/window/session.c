@@ -4,6 +4,7 @@
  * accumulators, or else its rows. It has one timer, which is set again if it goes off too soon, so
  * a row that makes a session longer costs no work on timers.
  */
+#include "operator/key_groups.h"
 #include "operator/window/firing.h"
 #include "operator/window/kinds.h"
 #include "state/row_list.h"
@@ -256,8 +257,26 @@ static void sessions_free_spent(WindowOperator *base) {
     }
 }
 
-static const WindowSteps SESSION_STEPS = {sessions_add_rows, sessions_next_end, sessions_fire,
-                                          sessions_make_columns, sessions_free_spent};
+/* The sessions are left to their timers, as if merged away. */
+static bool release_key(void *owner, Ref key) {
+    Sessions *op = owner;
+    Heap *heap = op->base.heap;
+    for (Timeline *timeline = HEAP_EDIT(Timeline, heap, key); timeline->root;) {
+        Session *session = session_edit(op, timeline->root);
+        clear_content(op, session);
+        session->key = 0;
+        timeline_unlink(heap, timeline, timeline->root);
+    }
+    return true;
+}
+
+static void sessions_cut(WindowOperator *base, const KeyCut *cut) {
+    Sessions *op = (Sessions *)base;
+    cut_table(cut, base->heap, &op->keys, &root_edit(op)->keys, release_key, op);
+}
+
+static const WindowSteps SESSION_STEPS = {sessions_add_rows,     sessions_next_end,   sessions_fire,
+                                          sessions_make_columns, sessions_free_spent, sessions_cut};
 
 static Sessions *sessions_new(const WindowSpec *window, const size_t *keys, size_t key_count,
                               const OperatorContext *context) {

@@ -5,6 +5,7 @@
  * running total of a CUMULATE. Where a HOP's window has many slices, they are merged once into
  * blocks of 4, 16, 64... slides, so that a window takes a logarithmic number of merges.
  */
+#include "operator/key_groups.h"
 #include "operator/window/firing.h"
 #include "operator/window/kinds.h"
 #include "state/table.h"
@@ -283,8 +284,22 @@ static void sliced_free_spent(WindowOperator *base) {
         free_table((Sliced *)base, tables[i]);
 }
 
-static const WindowSteps SLICED_STEPS = {sliced_add_rows, sliced_next_end, sliced_fire,
-                                         firing_aggregate_columns, sliced_free_spent};
+static bool release_entry(void *owner, Ref entry) {
+    WindowOperator *op = owner;
+    accumulators_clear(op->heap, &op->accumulators, heap_read(op->heap, entry));
+    return true;
+}
+
+static void sliced_cut(WindowOperator *base, const KeyCut *cut) {
+    Sliced *op = (Sliced *)base;
+    Heap *heap = base->heap;
+    for (size_t level = 0; level < op->level_count; level++)
+        FOR_EACH_IN_TIMELINE(slice, heap, level_read(op, level))
+    cut_table(cut, heap, &op->table, &HEAP_EDIT(Slice, heap, slice)->table, release_entry, base);
+}
+
+static const WindowSteps SLICED_STEPS = {sliced_add_rows,          sliced_next_end,   sliced_fire,
+                                         firing_aggregate_columns, sliced_free_spent, sliced_cut};
 
 static void plan_blocks(Sliced *op) {
     const WindowSpec *window = &op->base.window;
