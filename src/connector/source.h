@@ -1,7 +1,7 @@
 /* source.h: where rows come from.
  *
- * A source is polled by one thread and never blocks waiting for data. A connector puts a Source at
- * the start of its own struct.
+ * A source is polled by one thread and never blocks waiting for data. It may have the job's other
+ * workers decode ahead: see lane.h. A connector puts a Source at the start of its own struct.
  */
 #pragma once
 
@@ -17,11 +17,24 @@ typedef struct {
     bool paused;    /* Set by the runtime, for watermark alignment: give no rows of this split. */
 } Split;
 
+/* What the operators after a source have made of a batch ahead of its turn. */
+typedef struct Prepared Prepared;
+
+/* One thread at a time may use it. */
+typedef struct Preparer Preparer;
+struct Preparer {
+    /* The batch has rows and positions; the source may later shift those, all alike and in place.
+     * The result may be NULL. It lives in `arena`, which is freed before the preparer closes. */
+    Prepared *(*run)(Preparer *preparer, const Batch *batch, Arena *arena);
+    void (*close)(Preparer *preparer);
+};
+
 typedef struct {
-    /* The split that has news: rows, or that it has finished, or both. NULL when none has. */
+    /* The split that has news: rows, progress without any, or its end. NULL when none has. */
     Split *split;
     Batch batch;         /* Valid until the next poll. It never waits to fill. */
     Rejections rejected; /* Records of that split, for the errors table. As valid as the batch. */
+    Prepared *prepared;  /* Of the batch, or NULL. */
     bool ended;          /* Nothing will follow. */
     /* With no news: when to poll again at the latest, on the steady clock. Zero leaves that to the
      * context's wake_fd. */
@@ -31,6 +44,9 @@ typedef struct {
 struct Source {
     /* Every split known so far, from open on. It only grows. */
     LIST(Split *) splits;
+    /* The runtime may set these before the first poll. The result may be NULL. */
+    Preparer *(*open_preparer)(const Source *source);
+    const void *consumer;
 
     /* *out starts zeroed. When a record is bad, *out still holds the rows before it. */
     Status (*poll)(Source *source, Polled *out, Error *err);

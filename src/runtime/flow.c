@@ -1,6 +1,7 @@
 #include "runtime/flow.h"
 
 #include "base/clock.h"
+#include "runtime/prepare.h"
 
 static Status push_polled(PipelineSource *source, const Polled *polled, int64_t now_ms,
                           Error *err) {
@@ -23,7 +24,9 @@ static Status turn_source(Pipeline *pipeline, PipelineSource *source, int64_t no
     Error poll_error;
     Status polled_status = source->source->poll(source->source, &polled, &poll_error);
     /* The rows before a bad record go through first, as they would in smaller batches. */
+    prepared_supply(polled.prepared, &polled.batch);
     Status pushed_status = push_polled(source, &polled, now_ms, err);
+    prepared_withdraw(polled.prepared);
     pipeline_pass_up_satisfaction(pipeline);
     if (source->head->satisfied && pushed_status == OK) return end_source(source, turn, err);
     TRY(pushed_status);

@@ -1,7 +1,5 @@
 #include "connector/filesystem/file_reader.h"
 
-enum { READ_BYTES = 128 << 10 };
-
 static Status resume(FileReader *reader, Str position, Str *layout, Error *err) {
     Reader saved = {.rest = position};
     reader->unread.line = reader_int(&saved);
@@ -28,6 +26,7 @@ Status file_reader_begin(FileReader *reader, const Origin *file, Str position, E
     reader->unread = (FileInput){.origin = file, .bytes = STR(""), .line = 1};
     reader->offset = 0;
     reader->starved = true;
+    reader->has_given_rows = false;
     Str layout = {0};
     if (position.size) TRY(resume(reader, position, &layout, err));
     if (reader->decoder->begin_file) reader->decoder->begin_file(reader->decoder, layout);
@@ -50,17 +49,47 @@ int64_t file_position_line(Str position) {
     return reader_int(&(Reader){.rest = position});
 }
 
+static bool was_guessed_right(FileReader *reader, const Piece *piece) {
+    return piece->carried == reader->buffer.size &&
+           str_equal(decoder_layout(reader->decoder, &reader->layout),
+                     buffer_view(&reader->ahead.spec.layout));
+}
+
+/* Adds to `buffer`, which holds the unused bytes, or else finds a piece that has them too. */
+static Status read_more(FileReader *reader, InputState *state, Error *err) {
+    ReadAhead *ahead = &reader->ahead;
+    Buffer *buffer = &reader->buffer;
+    int64_t offset = reader->offset + (int64_t)buffer->size;
+    bool is_steady = reader->has_given_rows && reader->is_at_line_start;
+    if (!ahead->is_running)
+        read_ahead_offer(ahead, reader->input, reader->unread.origin, offset,
+                         is_steady ? reader->decoder : NULL);
+    reader->piece = NULL;
+    if (ahead->is_running) {
+        Piece *piece = read_ahead_next(ahead, buffer->size);
+        if (piece && was_guessed_right(reader, piece)) {
+            reader->piece = piece;
+        } else if (piece) {
+            buffer_add(buffer, piece->fresh);
+        }
+        if (piece) return OK;
+        TRY(input_seek(reader->input, offset, err));
+    }
+    return input_read(reader->input, buffer, ahead->spec.context->piece_bytes, state, err);
+}
+
 /* The decoder starts an unfinished record over each time, so a long one is offered again only once
  * it has doubled, or its writer has paused. That keeps the time linear. */
 static Status refill(FileReader *reader, InputState *state, Error *err) {
     Buffer *buffer = &reader->buffer;
     Str *unread = &reader->unread.bytes;
+    buffer->size = 0;
     if (unread->size && unread->data != buffer->data)
-        memmove(buffer->data, unread->data, unread->size);
+        memmove(buffer_reserve(buffer, unread->size), unread->data, unread->size);
     buffer->size = unread->size;
     size_t wanted = MIN(2 * reader->tried_size, (size_t)FORMAT_MAX_RECORD_BYTES + 1);
-    Status status = input_read(reader->input, buffer, READ_BYTES, state, err);
-    *unread = buffer_view(buffer);
+    Status status = read_more(reader, state, err);
+    *unread = reader->piece ? piece_bytes(reader->piece) : buffer_view(buffer);
     reader->unread.at_end = *state == INPUT_ENDED;
     bool grew = unread->size > reader->tried_size;
     reader->starved =
@@ -68,16 +97,28 @@ static Status refill(FileReader *reader, InputState *state, Error *err) {
     return status;
 }
 
-Status file_reader_next(FileReader *reader, size_t max_rows, Arena *arena, Decoded *out,
-                        InputState *state, Error *err) {
+static Status decode(FileReader *reader, Arena *arena, DecodeStep *out, Error *err) {
+    const DecodeStep *taken =
+        reader->piece ? piece_take_step(reader->piece, &reader->unread) : NULL;
+    if (!taken)
+        return reader->decoder->read_file(reader->decoder, &reader->unread,
+                                          reader->ahead.spec.context->batch_rows, arena,
+                                          &out->decoded, err);
+    *out = *taken;
+    return OK;
+}
+
+Status file_reader_next(FileReader *reader, Arena *arena, DecodeStep *out, InputState *state,
+                        Error *err) {
     FileInput *unread = &reader->unread;
     *state = INPUT_MORE;
     if (reader->starved) TRY(refill(reader, state, err));
     if (reader->starved) return OK;
     size_t size = unread->bytes.size;
-    Status status =
-        size ? reader->decoder->read_file(reader->decoder, unread, max_rows, arena, out, err) : OK;
-    bool moved = unread->bytes.size < size || out->rows;
+    Status status = size ? decode(reader, arena, out, err) : OK;
+    bool moved = unread->bytes.size < size || out->decoded.rows;
+    if (unread->bytes.size < size) reader->is_at_line_start = unread->bytes.data[-1] == '\n';
+    reader->has_given_rows |= out->decoded.rows > 0;
     reader->offset += (int64_t)(size - unread->bytes.size);
     reader->starved = !moved || !unread->bytes.size;
     reader->tried_size = moved ? 0 : size;
@@ -86,6 +127,7 @@ Status file_reader_next(FileReader *reader, size_t max_rows, Arena *arena, Decod
 }
 
 void file_reader_end(FileReader *reader) {
+    read_ahead_stop(&reader->ahead);
     input_close(reader->input);
     reader->input = NULL;
 }
@@ -93,5 +135,7 @@ void file_reader_end(FileReader *reader) {
 void file_reader_free(FileReader *reader) {
     file_reader_end(reader);
     reader->decoder->close(reader->decoder);
+    read_ahead_free(&reader->ahead);
     buffer_free(&reader->buffer);
+    buffer_free(&reader->layout);
 }

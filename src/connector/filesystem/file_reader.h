@@ -1,8 +1,7 @@
 /* file_reader.h: decodes one file after another through one buffer, and can resume in mid-file. */
 #pragma once
 
-#include "connector/filesystem/input.h"
-#include "format/format.h"
+#include "connector/filesystem/read_ahead.h"
 
 typedef struct {
     Decoder *decoder;
@@ -13,6 +12,11 @@ typedef struct {
     bool starved;      /* The decoder can do nothing with `unread` as it is. */
     size_t tried_size; /* How large `unread` was when it said so. */
     uint64_t fingerprint;
+
+    ReadAhead ahead; /* The owner sets its spec. */
+    Piece *piece;    /* If not NULL, `unread` is in this, and its steps are those that come next. */
+    bool has_given_rows, is_at_line_start;
+    Buffer layout;
 } FileReader;
 
 /* `position` is empty, or what file_reader_save wrote for this file. */
@@ -21,7 +25,7 @@ MUST_USE Status file_reader_begin(FileReader *reader, const Origin *file, Str po
 void file_reader_save(const FileReader *reader, Buffer *out);
 int64_t file_position_line(Str position);
 /* Takes one step, which may yield no rows. They are valid until the next call. */
-MUST_USE Status file_reader_next(FileReader *reader, size_t max_rows, Arena *arena, Decoded *out,
+MUST_USE Status file_reader_next(FileReader *reader, Arena *arena, DecodeStep *out,
                                  InputState *state, Error *err);
 void file_reader_end(FileReader *reader); /* Closes the file. */
 void file_reader_free(FileReader *reader);

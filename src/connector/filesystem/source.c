@@ -145,39 +145,43 @@ static void end_file(FileSource *source) {
     file_reader_end(&source->reader);
 }
 
-static Batch make_batch(FileSource *source, const Decoded *decoded) {
+static Batch make_batch(const Source *base, const Decoded *decoded, Arena *arena) {
+    const FileSource *source = (const FileSource *)base;
     const IndexList *stored = &source->config->stored_columns;
-    Column *columns = ARENA_ARRAY(&source->batch_arena, Column, source->column_count);
+    Column *columns = ARENA_ARRAY(arena, Column, source->column_count);
     for (size_t i = 0; decoded->rows && i < stored->count; i++)
         columns[stored->items[i]] = decoded->columns[i];
     for (size_t i = 0; i < source->column_count; i++) {
         const Column *constant = &source->constants[i];
         if (!column_is_absent(constant) && demand_needed(demand_field(source->demand, i)))
-            columns[i] = column_repeat(&source->batch_arena, constant, 0, decoded->rows);
+            columns[i] = column_repeat(arena, constant, 0, decoded->rows);
     }
     return (Batch){.rows = decoded->rows,
                    .column_count = source->column_count,
                    .columns = columns,
                    .changes = decoded->changes,
                    .origin = &source->current->split.origin,
-                   .positions = decoded->positions};
+                   .positions = decoded->positions,
+                   .originals = decoded->originals};
 }
 
 static Status poll_current(FileSource *source, Polled *out, Error *err) {
     Split *split = &source->current->split;
     arena_reset(&source->batch_arena);
-    Decoded decoded = {0};
+    DecodeStep step = {0};
     InputState state = INPUT_WAITING;
-    Status status = split->paused ? OK
-                                  : file_reader_next(&source->reader, source->context->batch_rows,
-                                                     &source->batch_arena, &decoded, &state, err);
+    Status status =
+        split->paused ? OK
+                      : file_reader_next(&source->reader, &source->batch_arena, &step, &state, err);
     split->caught_up = state == INPUT_WAITING && !split->paused;
-    if (!decoded.rows && state != INPUT_ENDED) {
-        out->wake_at_ms = clock_steady_ms() + (state == INPUT_WAITING ? PIPE_POLL_MS : 0);
+    if (state == INPUT_WAITING) {
+        out->wake_at_ms = clock_steady_ms() + PIPE_POLL_MS;
         return status;
     }
     out->split = split;
-    out->batch = make_batch(source, &decoded);
+    out->batch = make_batch(&source->base, &step.decoded, &source->batch_arena);
+    out->rejected = step.decoded.rejected;
+    out->prepared = step.prepared;
     if (status == OK && state == INPUT_ENDED) end_file(source);
     return status;
 }
@@ -290,8 +294,12 @@ Status file_source_open(const void *any_config, const ConnectorContext *context,
         .demand = demand,
         .column_count = config->row->field_count + config->metadata.count,
     };
-    source->reader.decoder = config->format.format->open_decoder(
-        &config->format, stored_demand(source), context->reporter);
+    PieceSpec *pieces = &source->reader.ahead.spec;
+    *pieces = (PieceSpec){&source->base, make_batch, context, config->format,
+                          .demand = stored_demand(source)};
+    pieces->format.tentative = true;
+    source->reader.decoder =
+        config->format.format->open_decoder(&config->format, pieces->demand, context->reporter);
     Status status = saved.size ? restore(source, saved, err) : list_files(source, err);
     if (status != OK) {
         file_source_close(&source->base);
