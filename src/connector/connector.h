@@ -64,6 +64,7 @@ typedef struct {
     ChangeFlow changes; /* What a source gives, or a sink takes. */
     /* Of a source: */
     bool unbounded;
+    bool may_end;                /* Though unbounded: a program's code can end it. */
     bool periodic_watermarks;    /* As Kafka's: on the timer alone, and a NULL time passes. */
     int64_t publish_interval_ms; /* Above zero: asks for `publish` this often, in any job. */
     bool mirrors_positions;      /* What it publishes is relied on, even if it is bounded. */

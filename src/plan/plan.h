@@ -61,6 +61,8 @@ typedef struct {
     int64_t idle_timeout_ms;     /* Zero: never idle. */
     const char *alignment_group; /* Or NULL. */
     int64_t alignment_drift_ms;
+    /* Or NULL. `watermark` is then what the generator is shown of each row. */
+    const struct WatermarkGenerator *generator;
 } WatermarkSpec;
 
 /* Gives the source's columns and then, if there is a watermark, the time attribute. */
@@ -93,6 +95,7 @@ struct PlanNode {
     size_t index; /* In JobPlan.nodes. */
     /* Of a node with state; see OperatorContext. The name is unique in its job. */
     const char *state_name, *state_meaning;
+    const char *given_name; /* Or NULL: a program's name for the state, which no edit changes. */
     const Changes *changes;
     bool gives_before; /* It updates, and some reader needs each UPDATE_BEFORE. */
     /* For the state of each input. It starts as the setting; a STATE_TTL hint may replace it. */

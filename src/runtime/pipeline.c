@@ -264,7 +264,8 @@ static Status check_still_ended(Pipeline *pipeline, Error *err) {
     for (size_t i = 0; i < pipeline->sources.count; i++) {
         PipelineSource *source = &pipeline->sources.items[i];
         const PlanTable *table = plan_node_table(source->node);
-        if (!source->ended_before || source->head->satisfied || !table || !table->facts.unbounded)
+        if (!source->ended_before || source->head->satisfied || !table || !table->facts.unbounded ||
+            table->facts.may_end)
             continue;
         source->ended_before = false;
         if (may_drop_state(pipeline->job)) continue;
