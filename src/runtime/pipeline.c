@@ -1,6 +1,7 @@
 #include "runtime/pipeline.h"
 
 #include "base/cgroup.h"
+#include "runtime/prepare.h"
 #include "runtime/sink_operator.h"
 #include "runtime/values_source.h"
 
@@ -302,6 +303,7 @@ static Status start_sinks(Pipeline *pipeline, const Barrier *from, bool carrying
 Status pipeline_start(Pipeline *pipeline, const Barrier *from, Error *err) {
     TRY(start_sinks(pipeline, from, false, err));
     TRY(start_sinks(pipeline, from, true, err));
+    prepare_enable(pipeline);
     for (size_t i = 0; i < pipeline->sources.count; i++) {
         EventTime *event_time = pipeline->sources.items[i].event_time;
         if (event_time) TRY(event_time_start(event_time, err));
