@@ -39,11 +39,17 @@ typedef struct {
     /* With no news: when to poll again at the latest, on the steady clock. Zero leaves that to the
      * context's wake_fd. */
     int64_t wake_at_ms;
+    Stamps stamps;
 } Polled;
 
 struct Source {
     /* Every split known so far, from open on. It only grows. */
     LIST(Split *) splits;
+    /* For metrics, and all optional: */
+    RecordCounts counts;
+    const char *unit;      /* Of `measure`: "offsets", "bytes". */
+    const char *why_quiet; /* What may keep it from giving a first record, and the fix. */
+    Extent (*measure)(Source *source, const Split *split); /* Asks no server. */
     /* The runtime may set these before the first poll. The result may be NULL. */
     Preparer *(*open_preparer)(const Source *source);
     const void *consumer;

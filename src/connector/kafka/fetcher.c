@@ -155,6 +155,13 @@ void fetcher_stop(Fetcher *fetcher, Feed *feed) {
     }
 }
 
+int64_t fetcher_end(const Fetcher *fetcher, const Feed *feed) {
+    int64_t first = NO_OFFSET, end = NO_OFFSET;
+    rd_kafka_get_watermark_offsets(fetcher->client.handle, feed->at.topic, feed->at.id, &first,
+                                   &end);
+    return MAX(MAX(end, feed->at.end), feed->at.next);
+}
+
 void fetcher_close(Fetcher *fetcher) {
     if (!fetcher) return;
     rd_kafka_queue_io_event_enable(fetcher->queue, -1, NULL, 0);
@@ -253,6 +260,10 @@ static void take_message(rd_kafka_message_t *message, void *opaque) {
     if (UNLIKELY(!run || run->fetched.feed->at.id != message->partition ||
                  run->fetched.feed->topic != message->rkt))
         run = fetcher->growing = begin_run(fetcher, message);
+    static_assert(CHUNK_RECORDS <= STAMP_STRIDE * MOST_STAMPS, "a run has room for its stamps");
+    size_t in_run = run->fetched.records.count;
+    if (UNLIKELY(in_run % STAMP_STRIDE == 0))
+        run->fetched.stamps.ms[in_run / STAMP_STRIDE] = rd_kafka_message_timestamp(message, NULL);
     if (++run->fetched.records.count == fetcher->client.context->batch_rows)
         fetcher->growing = NULL;
 

@@ -24,6 +24,7 @@ typedef struct {
 typedef struct {
     Feed *feed; /* NULL when there is nothing, and for an error of no one partition. */
     Records records;
+    Stamps stamps;
     rd_kafka_resp_err_t event; /* The end of the partition, or an error. */
     int64_t event_offset;
     const char *event_text;
@@ -39,5 +40,7 @@ void fetcher_close(Fetcher *fetcher); /* Accepts NULL. */
 void fetcher_start(Fetcher *fetcher, Feed *feed);
 /* Drops whatever of the feed has not been handed out. */
 void fetcher_stop(Fetcher *fetcher, Feed *feed);
+/* The end of the partition, as of the last answer to a fetch. */
+int64_t fetcher_end(const Fetcher *fetcher, const Feed *feed);
 /* Waits only if every broker is gone. After nothing, the context's wake_fd signals more. */
 MUST_USE Status fetcher_next(Fetcher *fetcher, Fetched *out, Error *err);

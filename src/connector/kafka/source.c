@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "connector/kafka/cluster.h"
 #include "connector/kafka/fetcher.h"
+#include "connector/kafka/quiet.h"
 #include "connector/kafka/start.h"
 #include "connector/kafka/unpack.h"
 
@@ -18,6 +19,7 @@ typedef struct {
     size_t started, finished; /* Counts of splits. They are started in order. */
     int64_t discover_at_ms;   /* Zero: never. */
     Tally failed_commits;
+    Reporter counting;
 } KafkaSource;
 
 static Feed *feed_at(const KafkaSource *kafka, size_t index) {
@@ -32,6 +34,7 @@ static void add_feeds(KafkaSource *kafka, const PartitionList *partitions) {
         feed->at = partition_make(arena_cstr(arena, str_of(at->topic)), at->id);
         feed->at.next = at->next;
         feed->at.stop = at->stop;
+        feed->at.end = at->end;
         feed->split = (Split){
             .origin = {arena_printf(arena, "topic %s partition %d", at->topic, at->id), "offset"},
             .index = kafka->source.splits.count,
@@ -92,10 +95,12 @@ static Status take_records(KafkaSource *kafka, Feed *feed, Records records, Poll
     int64_t next = records.offsets[records.count - 1] + 1;
     while (records.count && records.offsets[records.count - 1] >= feed->at.stop) records.count--;
     feed->split.caught_up = false;
+    out->stamps.records = records.count;
     out->split = &feed->split;
     Status status =
         unpacker_read(kafka->unpacker, &feed->at, &feed->split.origin, &records, &out->batch, err);
     if (status == OK) {
+        report_count(&kafka->counting, RECORDS_READ, records.count);
         advance(kafka, feed, next, out);
     } else if (out->batch.rows) {
         feed->at.next = out->batch.positions[out->batch.rows - 1] + 1;
@@ -149,8 +154,10 @@ static Status find_news(KafkaSource *kafka, Polled *out, Error *err) {
     while (!out->split) {
         Fetched fetched;
         TRY(fetcher_next(kafka->fetcher, &fetched, err));
-        if (fetched.records.count)
+        if (fetched.records.count) {
+            out->stamps = fetched.stamps;
             return take_records(kafka, fetched.feed, fetched.records, out, err);
+        }
         if (!fetched.event) break;
         TRY(take_event(kafka, &fetched, out, err));
     }
@@ -165,6 +172,12 @@ static Status poll(Source *source, Polled *out, Error *err) {
     out->ended = config_is_bounded(kafka->config) && kafka->finished == source->splits.count;
     out->wake_at_ms = kafka->discover_at_ms;
     return OK;
+}
+
+static Extent measure(Source *source, const Split *split) {
+    const Feed *feed = (const Feed *)split;
+    return (Extent){feed->at.next, fetcher_end(((KafkaSource *)source)->fetcher, feed),
+                    feed->at.stop == NEVER_STOP ? EXTENT_UNKNOWN : feed->at.stop};
 }
 
 static void snapshot(Source *source, Buffer *out) {
@@ -268,6 +281,7 @@ static Status find_starts(KafkaSource *kafka, Str saved, Arena *scratch, Error *
     TRY(start_resolve(&kafka->cluster, config, saved.size ? &checkpoint : NULL, scratch,
                       &partitions, err));
     if (from_redis) TRY(pin_first_start(kafka, &partitions, err));
+    kafka->source.why_quiet = start_why_quiet(&kafka->arena, config, &partitions, saved.size);
     add_feeds(kafka, &partitions);
     return OK;
 }
@@ -278,13 +292,16 @@ Status kafka_open_source(const void *config, const ConnectorContext *context, co
     kafka->config = config;
     kafka->context = context;
     const ClientConfig *client = &kafka->config->client;
-    kafka->source = (Source){.poll = poll,
+    kafka->source = (Source){.unit = "offsets",
+                             .measure = measure,
+                             .poll = poll,
                              .snapshot = snapshot,
                              .publish = publish,
                              .publish_with = publish_with,
                              .close = close_source};
     config_report_warnings(config, context->reporter);
-    kafka->unpacker = unpacker_open(config, demand, context->reporter);
+    kafka->counting = reporter_counting(context->reporter, &kafka->source.counts);
+    kafka->unpacker = unpacker_open(config, demand, &kafka->counting);
     Arena scratch = {0};
     Status status =
         fetcher_open(client, context, unpacker_needs(kafka->unpacker), &kafka->fetcher, err);

@@ -113,11 +113,12 @@ static void count_tombstones(const Unpacking *work, const Decoded *values) {
         if (LIKELY(work->records->values[i].data)) continue;
         while (row < values->rows && (size_t)values->positions[row] < i) row++;
         if (row < values->rows && (size_t)values->positions[row] == i) continue;
+        report_count(unpacker->reporter, RECORDS_TOMBSTONES, 1);
         if (unpacker->tombstones++) continue;
-        report_note(unpacker->reporter,
-                    "%s is a tombstone (it has no value); the 'kafka' connector skips these, "
-                    "where 'upsert-kafka' takes them as deletes",
-                    origin_place(work->origin, work->records->offsets[i]).text);
+        report_diagnosis(unpacker->reporter, DIAGNOSIS_TOMBSTONES, unpacker->config->table,
+                         "%s is a tombstone (it has no value); the 'kafka' connector skips these, "
+                         "where 'upsert-kafka' takes them as deletes",
+                         origin_place(work->origin, work->records->offsets[i]).text);
     }
 }
 
