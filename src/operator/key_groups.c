@@ -84,3 +84,54 @@ void cut_table(const KeyCut *cut, Heap *heap, const TableType *type, Table *tabl
     arena_free(&scratch);
     arena_free(&arena);
 }
+
+static bool release_keyed(void *owner, Ref entry) {
+    const KeyedTable *keyed = owner;
+    keyed->spec.release(keyed->spec.owner, heap_edit(keyed->heap, entry, keyed->type.value_size));
+    return true;
+}
+
+void cut_keyed_tables(Operator *op, const KeyCut *cut) {
+    for (size_t i = 0; i < op->keyed_tables.count; i++) {
+        KeyedTable *keyed = op->keyed_tables.items[i];
+        bool owns_blocks = keyed->spec.release && keyed->type.value_size;
+        cut_table(cut, keyed->heap, &keyed->type, HEAP_EDIT(Table, keyed->heap, keyed->spec.table),
+                  owns_blocks ? release_keyed : NULL, keyed);
+    }
+}
+
+static void requeue(Arena *scratch, Heap *heap, TimeQueue *queue, const SortItem *items,
+                    const bool *keeps, size_t count) {
+    int64_t *times = ARENA_ARRAY(scratch, int64_t, count);
+    SortKey *ties = ARENA_ARRAY(scratch, SortKey, count);
+    Str *rows = ARENA_ARRAY(scratch, Str, count);
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        const Record *record = items[i].record;
+        times[kept] = queued_time(record);
+        ties[kept] = (SortKey){record->words + 1, record->key_words - 1};
+        rows[kept] = record_row(record);
+        kept += keeps[i];
+    }
+    time_queue_add(scratch, heap, queue, times, ties, rows, kept);
+}
+
+void cut_queue(Operator *op, const KeyCut *cut, Heap *heap, TimeQueue *queue, JudgeRows *judge) {
+    Arena arena = {0};
+    TimeQueue old = *queue;
+    *queue = (TimeQueue){0};
+    DueRows all = time_queue_take(&arena, heap, &old, INT64_MAX);
+    for (size_t first = 0; first < all.rows.count; first += CUT_ROWS) {
+        arena_reset(&op->scratch);
+        const SortItem *items = all.rows.items + first;
+        size_t count = MIN(all.rows.count - first, CUT_ROWS);
+        const bool *keeps = judge(op, cut, sort_item_rows(&op->scratch, items, count), count);
+        requeue(&op->scratch, heap, queue, items, keeps, count);
+    }
+    time_queue_settle(heap, &old, all);
+    arena_free(&arena);
+}
+
+void operator_cut(Operator *op, const KeyCut *cut) {
+    (op->type->cut ? op->type->cut : cut_keyed_tables)(op, cut);
+}

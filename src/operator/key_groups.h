@@ -7,7 +7,8 @@
 #pragma once
 
 #include "expr/program.h"
-#include "state/table.h"
+#include "operator/operator.h"
+#include "state/time_queue.h"
 
 /* Part `index` of 2^`depth` equal ranges of the groups. A zeroed one is all of them. */
 typedef struct {
@@ -46,10 +47,13 @@ MUST_USE Status dealer_deal(const Dealer *dealer, const Batch *in, size_t depth,
 
 /* The rest is for an operator that gives up the keys of other shards. */
 
-typedef struct KeyCut {
+struct KeyCut {
     KeyShard shard;
     size_t key_count; /* The first fields of a stored key are what rows were dealt by. */
-} KeyCut;
+};
+
+/* Makes an operator that has just opened on some state, or is between two calls, keep one shard. */
+void operator_cut(Operator *op, const KeyCut *cut);
 
 /* Whether each of `rows` keys, which are in the first of `columns`, stays. */
 const bool *cut_keeps_columns(Arena *arena, const KeyCut *cut, const Column *columns, size_t rows);
@@ -65,3 +69,10 @@ typedef bool ReleaseEntry(void *owner, Ref entry);
  * NULL. */
 void cut_table(const KeyCut *cut, Heap *heap, const TableType *type, Table *table,
                ReleaseEntry *release, void *owner);
+/* The same, in each of the operator's keyed tables. */
+void cut_keyed_tables(Operator *op, const KeyCut *cut);
+
+/* Whether each of some queued rows stays. */
+typedef const bool *JudgeRows(Operator *op, const KeyCut *cut, const char **rows, size_t count);
+
+void cut_queue(Operator *op, const KeyCut *cut, Heap *heap, TimeQueue *queue, JudgeRows *judge);

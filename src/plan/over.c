@@ -203,8 +203,8 @@ static void order_stream(Draft *draft) {
     if (spec->upper.kind == EDGE_VALUE) spec->upper.kind = EDGE_PEERS;
     /* A bounded frame takes a row as long as its own key has none that is later. */
     Lateness lateness = spec->lower.kind == EDGE_UNBOUNDED ? LATE_AT_WATERMARK : LATE_NEVER;
-    draft->input =
-        relation_sort_by_time(draft->builder, draft->input, time, spec->order, lateness, span);
+    TimeSortSpec sort = {spec->time, spec->order, lateness, spec->keys, spec->key_count};
+    draft->input = relation_sort_keys_by_time(draft->builder, draft->input, sort);
 }
 
 /* Nodes. */

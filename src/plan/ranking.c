@@ -66,9 +66,11 @@ static PlanNode *rank_node(PlanBuilder *builder, PlanNode *input, const Type *ty
         rank->later_first = rank->order.items[0].descending;
         /* Once the watermark has passed a row, none can come before it. */
         if (!rank->later_first && !rank->window) {
-            input = plan_time_sort(
-                builder, input,
-                (TimeSortSpec){.time = plan.time, .lateness = LATE_BEHIND_WATERMARK});
+            input = plan_time_sort(builder, input,
+                                   (TimeSortSpec){.time = plan.time,
+                                                  .lateness = LATE_BEHIND_WATERMARK,
+                                                  .keys = rank->keys,
+                                                  .key_count = rank->key_count});
             rank->order = (SortOrder){0};
         }
     }

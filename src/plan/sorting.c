@@ -13,13 +13,17 @@ PlanNode *plan_time_sort(PlanBuilder *builder, PlanNode *input, TimeSortSpec spe
     return node;
 }
 
+Relation relation_sort_keys_by_time(PlanBuilder *builder, Relation input, TimeSortSpec spec) {
+    if (!spec.time.processing_time || spec.ties.count)
+        input.node = plan_time_sort(builder, input.node, spec);
+    return input;
+}
+
 Relation relation_sort_by_time(PlanBuilder *builder, Relation input, size_t time_column,
                                SortOrder ties, Lateness lateness, Span span) {
     TimeSortSpec spec = {
         .time = relation_row_time(input, time_column, span), .ties = ties, .lateness = lateness};
-    if (!spec.time.processing_time || ties.count)
-        input.node = plan_time_sort(builder, input.node, spec);
-    return input;
+    return relation_sort_keys_by_time(builder, input, spec);
 }
 
 Relation relation_sort(PlanBuilder *builder, Relation input, SortOrder order, Span span) {

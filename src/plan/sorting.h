@@ -10,6 +10,8 @@ extern const PlanKind PLAN_SORT, PLAN_TIME_SORT;
  * is sent before the watermark that covers it. The input only appends. */
 Relation relation_sort_by_time(PlanBuilder *builder, Relation input, size_t time_column,
                                SortOrder ties, Lateness lateness, Span span);
+/* The same, for a reader that needs that order only among rows with equal keys. */
+Relation relation_sort_keys_by_time(PlanBuilder *builder, Relation input, TimeSortSpec spec);
 /* The same columns, sorted once the input has ended. Rows that tie stay in order. */
 Relation relation_sort(PlanBuilder *builder, Relation input, SortOrder order, Span span);
 

@@ -37,6 +37,11 @@ static inline int64_t timeline_time(const Heap *heap, Ref node) {
     return HEAP_READ(TimelineNode, heap, node)->time;
 }
 
+/* In order of time. The body adds and removes no node. */
+#define FOR_EACH_IN_TIMELINE(node, heap, timeline)                                                 \
+    for (Ref node = timeline_first((heap), (timeline)); (node);                                    \
+         (node) = timeline_around((heap), (timeline), timeline_time((heap), (node))).after)
+
 /* Adds a zeroed block of `size` bytes at a time that has none. */
 Ref timeline_add(Heap *heap, Timeline *timeline, int64_t time, size_t size);
 /* The block at that time, which is added if there is none. */

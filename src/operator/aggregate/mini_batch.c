@@ -5,6 +5,7 @@
  */
 #include "base/clock.h"
 #include "operator/aggregate/groups.h"
+#include "operator/key_groups.h"
 
 typedef struct {
     Ref row; /* The results as last sent, unless there are none in demand. */
@@ -145,5 +146,21 @@ static Status mini_batch_alarm(Operator *op, int64_t now_ms, Error *err) {
     return end_mini_batch(op, err);
 }
 
-const OperatorType MINI_BATCH_TYPE = {
-    .push = mini_batch_push, .alarm = mini_batch_alarm, .finish = end_mini_batch};
+static bool release_pending(void *owner, Ref entry) {
+    Groups *op = owner;
+    Ref row = HEAP_READ(Pending, op->heap, entry)->row;
+    if (row) heap_free(op->heap, row, row_at(&op->results.codec, heap_read(op->heap, row)).size);
+    return true;
+}
+
+static void mini_batch_cut(Operator *base, const KeyCut *cut) {
+    Groups *op = (Groups *)base;
+    TableType type = pending_type(op);
+    cut_keyed_tables(base, cut);
+    cut_table(cut, op->heap, &type, &groups_root(op)->pending, release_pending, op);
+}
+
+const OperatorType MINI_BATCH_TYPE = {.push = mini_batch_push,
+                                      .alarm = mini_batch_alarm,
+                                      .finish = end_mini_batch,
+                                      .cut = mini_batch_cut};

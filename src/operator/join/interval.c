@@ -209,13 +209,43 @@ static void interval_close(Operator *op) {
     matcher_close(op);
 }
 
+#define DISOWNED INT64_MIN /* The time of a row of another shard. */
+
+static bool disown_chain(void *owner, Ref chain) {
+    RowForm form = *(RowForm *)owner;
+    FOR_EACH_IN_CHAIN(row, form, chain_first(form.heap, chain))
+    row_edit(form, row)->time = DISOWNED;
+    return true;
+}
+
+static const bool *judge_verdicts(Operator *op, const KeyCut *cut, const char **rows,
+                                  size_t count) {
+    (void)cut;
+    bool *keeps = arena_alloc(&op->scratch, count);
+    for (size_t i = 0; i < count; i++) {
+        Ref row;
+        memcpy(&row, rows[i], sizeof row);
+        keeps[i] = HEAP_READ(JoinRow, ((Matcher *)op)->heap, row)->time != DISOWNED;
+    }
+    return keeps;
+}
+
+static void interval_cut(Operator *op, const KeyCut *cut) {
+    IntervalJoin *join = (IntervalJoin *)op;
+    for (size_t side = 0; side < SIDES; side++) {
+        slices_cut(&join->sides[side].slices, cut, disown_chain);
+        cut_queue(op, cut, join->matcher.heap, verdicts_of(join, side), judge_verdicts);
+    }
+}
+
 Status interval_join_open(const JoinSpec *spec, const OperatorContext *context, Operator **out,
                           Error *err) {
     static const OperatorType type = {.push = interval_push,
                                       .advance = interval_advance,
                                       .alarm = expire,
                                       .finish = interval_finish,
-                                      .close = interval_close};
+                                      .close = interval_close,
+                                      .cut = interval_cut};
     IntervalJoin *join = matcher_new(&type, sizeof *join, spec, context);
     Matcher *matcher = &join->matcher;
     TRY(matcher_claim_state(matcher, "slices of an interval", err));

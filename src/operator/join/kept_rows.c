@@ -176,3 +176,42 @@ void kept_end(KeptRows *kept, const Intake *intake) {
     RefList chains = empty_entries(intake, intake->chains);
     for (size_t i = 0; i < chains.count; i++) keyed_remove(kept->chains, chains.items[i]);
 }
+
+static bool release_chain(void *owner, Ref entry) {
+    KeptRows *kept = owner;
+    RowForm form = kept->form;
+    if (kept->frees_rows) {
+        drop_all(kept, heap_edit(form.heap, entry, sizeof(Chain)));
+    } else {
+        FOR_EACH_IN_CHAIN(row, form, chain_first(form.heap, entry)) form.heap->entries--;
+    }
+    return true;
+}
+
+/* Rows that share a log cannot be freed one by one, so those that stay move to a new one. */
+static void renew_log(KeptRows *kept) {
+    RowForm form = kept->form;
+    KeptRoot *root = root_of(kept);
+    Log old = root->lasting;
+    root->lasting = (Log){0};
+    Arena arena = {0};
+    RefList chains = table_list(&arena, form.heap, &kept->chains->type, &root->chains);
+    for (size_t i = 0; i < chains.count; i++) {
+        Chain moved = {0};
+        FOR_EACH_IN_CHAIN(row, form, chain_first(form.heap, chains.items[i])) {
+            Str columns = columns_of(kept, row);
+            Ref copy = log_append(form.heap, &root->lasting, form.head_size + columns.size);
+            JoinRow *head = chain_append(form, &moved, copy, columns);
+            if (form.counts_partners) head->partners = row_head(form, row)->partners;
+        }
+        *HEAP_EDIT(Chain, form.heap, chains.items[i]) = moved;
+    }
+    log_clear(form.heap, &old);
+    arena_free(&arena);
+}
+
+void kept_cut(KeptRows *kept, const KeyCut *cut) {
+    cut_table(cut, kept->form.heap, &kept->chains->type, &root_of(kept)->chains, release_chain,
+              kept);
+    if (!kept->frees_rows) renew_log(kept);
+}

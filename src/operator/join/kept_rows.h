@@ -6,6 +6,7 @@
 #pragma once
 
 #include "operator/join/chain.h"
+#include "operator/key_groups.h"
 
 /* In the root cell. */
 typedef struct {
@@ -50,3 +51,6 @@ Ref kept_add(KeptRows *kept, const Intake *intake, size_t arrival);
 Ref kept_take(KeptRows *kept, Intake *intake, size_t arrival);
 /* Frees the rows that were taken out, and the entries that are left empty. */
 void kept_end(KeptRows *kept, const Intake *intake);
+
+/* Drops the rows of other shards. */
+void kept_cut(KeptRows *kept, const KeyCut *cut);

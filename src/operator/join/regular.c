@@ -139,6 +139,10 @@ static Status regular_finish(Operator *op, Error *err) {
     return OK;
 }
 
+static void regular_cut(Operator *op, const KeyCut *cut) {
+    for (size_t side = 0; side < SIDES; side++) kept_cut(&((RegularJoin *)op)->sides[side], cut);
+}
+
 static const char *describe_form(Operator *op, const JoinInput *input, int64_t ttl_ms) {
     return arena_printf(&op->arena, "%s%s", input->retracts ? "retractable rows" : "rows",
                         ttl_ms ? " with a TTL" : "");
@@ -147,7 +151,7 @@ static const char *describe_form(Operator *op, const JoinInput *input, int64_t t
 Status regular_join_open(const JoinSpec *spec, const OperatorContext *context, Operator **out,
                          Error *err) {
     static const OperatorType type = {
-        .push = regular_push, .finish = regular_finish, .close = matcher_close};
+        .push = regular_push, .finish = regular_finish, .close = matcher_close, .cut = regular_cut};
     RegularJoin *join = matcher_new(&type, sizeof *join, spec, context);
     Operator *op = &join->matcher.base;
     const char *form =

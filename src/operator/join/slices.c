@@ -93,3 +93,10 @@ void slices_drop(const Slices *slices, Ref slice) {
     timeline_unlink(heap, HEAP_EDIT(Timeline, heap, slices->timeline), slice);
     heap_free(heap, slice, sizeof(Slice));
 }
+
+void slices_cut(const Slices *slices, const KeyCut *cut, ReleaseEntry *release) {
+    RowForm form = slices->form;
+    FOR_EACH_IN_TIMELINE (slice, form.heap, slices_timeline(slices))
+        cut_table(cut, form.heap, &slices->chains, &HEAP_EDIT(Slice, form.heap, slice)->chains,
+                  release, &form);
+}

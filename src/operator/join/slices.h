@@ -5,6 +5,7 @@
 #pragma once
 
 #include "operator/join/chain.h"
+#include "operator/key_groups.h"
 #include "state/timeline.h"
 
 typedef struct {
@@ -37,3 +38,6 @@ Ref *slices_add(Arena *scratch, const Slices *slices, const Arrivals *arrivals, 
 Ref *slices_find(Arena *scratch, const Slices *slices, const Str *keys, const int64_t *times,
                  size_t count);
 void slices_drop(const Slices *slices, Ref slice);
+/* Drops the chains of other shards. Their rows stay until their slice goes. `release` gets a
+ * RowForm. */
+void slices_cut(const Slices *slices, const KeyCut *cut, ReleaseEntry *release);

@@ -4,7 +4,7 @@
  * is kept until the watermark reaches that of the next.
  */
 #include "operator/join/event_time.h"
-#include "state/time_queue.h"
+#include "operator/key_groups.h"
 
 typedef struct {
     int64_t progress;
@@ -191,10 +191,23 @@ static Status temporal_advance(Operator *op, Error *err) {
     return OK;
 }
 
+static const bool *judge_waiting(Operator *op, const KeyCut *cut, const char **rows, size_t count) {
+    for (size_t i = 0; i < count; i++) rows[i] += ROW_WORD;
+    return cut_keeps_keys(&op->scratch, cut, &((Matcher *)op)->key, rows, count);
+}
+
+static void temporal_cut(Operator *op, const KeyCut *cut) {
+    TemporalJoin *join = (TemporalJoin *)op;
+    cut_keyed_tables(op, cut);
+    cut_queue(op, cut, join->matcher.heap, &root_of(join)->waiting, judge_waiting);
+}
+
 Status temporal_join_open(const JoinSpec *spec, const OperatorContext *context, Operator **out,
                           Error *err) {
-    static const OperatorType type = {
-        .push = temporal_push, .advance = temporal_advance, .close = matcher_close};
+    static const OperatorType type = {.push = temporal_push,
+                                      .advance = temporal_advance,
+                                      .close = matcher_close,
+                                      .cut = temporal_cut};
     TemporalJoin *join = matcher_new(&type, sizeof *join, spec, context);
     Matcher *matcher = &join->matcher;
     int64_t ttl_ms = context->state_ttl_ms[RIGHT];

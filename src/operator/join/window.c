@@ -107,10 +107,15 @@ static Status window_advance(Operator *op, Error *err) {
     return OK;
 }
 
+static void window_cut(Operator *op, const KeyCut *cut) {
+    for (size_t side = 0; side < SIDES; side++)
+        slices_cut(&((WindowJoin *)op)->sides[side], cut, NULL);
+}
+
 Status window_join_open(const JoinSpec *spec, const OperatorContext *context, Operator **out,
                         Error *err) {
     static const OperatorType type = {
-        .push = window_push, .advance = window_advance, .close = matcher_close};
+        .push = window_push, .advance = window_advance, .close = matcher_close, .cut = window_cut};
     WindowJoin *join = matcher_new(&type, sizeof *join, spec, context);
     Matcher *matcher = &join->matcher;
     TRY(matcher_claim_state(matcher, "slices by window end", err));

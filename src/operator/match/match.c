@@ -7,6 +7,7 @@
  */
 #include "operator/match/match.h"
 
+#include "operator/key_groups.h"
 #include "operator/match/conditions.h"
 #include "operator/sort/sorted_rows.h"
 
@@ -345,6 +346,23 @@ static Status match_finish(Operator *base, Error *err) {
     return OK;
 }
 
+static bool release_partition(void *owner, Ref ref) {
+    Matcher *op = owner;
+    const PartitionType *type = &op->source.partitions;
+    Partition *partition = partition_edit(op, ref);
+    const void *attempts = partition_attempts(type, partition);
+    for (size_t i = 0; i < partition->attempt_count; i++)
+        root_edit(op)->waiting -= attempt_at(type, attempts, i)->complete;
+    partition->attempt_count = 0;
+    partition_trim(type, partition);
+    return !partition->has_timer;
+}
+
+static void match_cut(Operator *base, const KeyCut *cut) {
+    Matcher *op = (Matcher *)base;
+    cut_table(cut, op->heap, &op->table, &root_edit(op)->partitions, release_partition, op);
+}
+
 static void match_close(Operator *base) {
     Matcher *op = (Matcher *)base;
     arena_free(&op->round);
@@ -356,7 +374,8 @@ static const OperatorType MATCH_TYPE = {.push = match_push,
                                         .advance = match_advance,
                                         .alarm = match_alarm,
                                         .finish = match_finish,
-                                        .close = match_close};
+                                        .close = match_close,
+                                        .cut = match_cut};
 
 static void prepare_source(Matcher *op) {
     Arena *arena = &op->base.arena;

@@ -1,5 +1,6 @@
 /* over_stream.c: OVER of rows that come in order of time. Each goes straight on with its results.
  */
+#include "operator/key_groups.h"
 #include "operator/late.h"
 #include "operator/over/frames.h"
 #include "state/ranking.h"
@@ -273,12 +274,20 @@ static Status over_alarm(Operator *base, int64_t now_ms, Error *err) {
     return OK;
 }
 
+/* A key that waits for its timer cannot go before that, and gives no row when it does. */
+static void over_cut(Operator *base, const KeyCut *cut) {
+    if (!is_bounded_in_time(((OverStream *)base)->spec)) cut_keyed_tables(base, cut);
+}
+
 static void over_close(Operator *base) {
     late_report_total(base);
 }
 
-static const OperatorType OVER_STREAM_TYPE = {
-    .push = over_push, .advance = over_advance, .alarm = over_alarm, .close = over_close};
+static const OperatorType OVER_STREAM_TYPE = {.push = over_push,
+                                              .advance = over_advance,
+                                              .alarm = over_alarm,
+                                              .close = over_close,
+                                              .cut = over_cut};
 
 static size_t most_past(const OverSpec *spec, const OperatorContext *context) {
     if (is_bounded_in_time(spec)) return SIZE_MAX;

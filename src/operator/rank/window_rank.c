@@ -1,4 +1,5 @@
 /* window_rank.c: Top-N of rows that carry their window, sent when that closes. */
+#include "operator/key_groups.h"
 #include "operator/rank/ranker.h"
 #include "operator/window/firing.h"
 
@@ -75,10 +76,23 @@ static void window_rank_free_spent(WindowOperator *base) {
     (void)base;
 }
 
+static bool release_ranking(void *heap, Ref entry) {
+    ranking_free_records(heap, HEAP_EDIT(Ranking, heap, entry));
+    return true;
+}
+
+static void window_rank_cut(WindowOperator *base, const KeyCut *cut) {
+    Heap *heap = base->heap;
+    FOR_EACH_IN_TIMELINE (ending, heap, HEAP_READ(WindowRankRoot, heap, HEAP_ROOT)->endings)
+        cut_table(cut, heap, &((WindowRank *)base)->table,
+                  &HEAP_EDIT(Ending, heap, ending)->partitions, release_ranking, heap);
+}
+
 static const WindowSteps WINDOW_RANK_STEPS = {.add_rows = window_rank_add,
                                               .next_end = window_rank_next_end,
                                               .fire = window_rank_fire,
-                                              .free_spent = window_rank_free_spent};
+                                              .free_spent = window_rank_free_spent,
+                                              .cut = window_rank_cut};
 
 static void free_ranker(void *ranker) {
     ranker_free(ranker);

@@ -1,4 +1,5 @@
 /* time_sort.c: ORDER BY of a stream. A row waits until the watermark or the clock has passed it. */
+#include "operator/key_groups.h"
 #include "operator/late.h"
 #include "operator/sort/sorted_rows.h"
 
@@ -101,6 +102,20 @@ static Status time_sort_finish(Operator *op, Error *err) {
     return send_until((TimeSort *)op, WATERMARK_END, err);
 }
 
+static const bool *judge_waiting(Operator *op, const KeyCut *cut, const char **rows, size_t count) {
+    const TimeSort *sort = (TimeSort *)op;
+    Column *columns = ARENA_ARRAY(&op->scratch, Column, op->context.input->field_count);
+    stored_decode(&op->scratch, &sort->stored, rows, count, columns);
+    Column *keys = ARENA_ARRAY(&op->scratch, Column, cut->key_count);
+    for (size_t i = 0; i < cut->key_count; i++) keys[i] = columns[sort->spec->keys[i]];
+    return cut_keeps_columns(&op->scratch, cut, keys, count);
+}
+
+static void time_sort_cut(Operator *op, const KeyCut *cut) {
+    Heap *heap = ((TimeSort *)op)->heap;
+    cut_queue(op, cut, heap, &HEAP_EDIT(TimeSortRoot, heap, HEAP_ROOT)->queue, judge_waiting);
+}
+
 static void time_sort_close(Operator *op) {
     late_report_total(op);
     arena_free(&((TimeSort *)op)->due);
@@ -110,7 +125,8 @@ static const OperatorType TIME_SORT_TYPE = {.push = time_sort_push,
                                             .advance = time_sort_advance,
                                             .alarm = time_sort_alarm,
                                             .finish = time_sort_finish,
-                                            .close = time_sort_close};
+                                            .close = time_sort_close,
+                                            .cut = time_sort_cut};
 
 Status time_sort_open(const TimeSortSpec *spec, const OperatorContext *context, Operator **out,
                       Error *err) {
