@@ -53,6 +53,8 @@ struct Sink {
     /* Makes every row so far delivered, or durably staged; appends what `start` would need. */
     Status (*prepare)(Sink *sink, const Barrier *barrier, Buffer *saved, Error *err);
     Status (*commit)(Sink *sink, const Barrier *barrier, Error *err);
+    /* For metrics: how many of its rows are still on their way. Without it, `idle` delivers all. */
+    size_t (*unacknowledged)(Sink *sink);
     /* Discards whatever no `prepare` has covered, and frees the sink. */
     void (*close)(Sink *sink);
 };

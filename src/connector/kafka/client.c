@@ -11,6 +11,7 @@ enum {
     REFUSED_PATIENCE_MS = 2000,
     STOPPING_PATIENCE_MS = 2000,
     FIRST_ATTEMPT_MS = 500,
+    UNREMARKED_WAIT_MS = 3000,
     PAUSE_MS = 25,
     FIRST_VERSION_WITH_SOUND_SCRAM = 0x020601ff,
 };
@@ -224,11 +225,19 @@ Status client_ask(Client *client, const char *task, Request request, void *argum
         if (!code) {
             client->reached = true;
             client->down = false;
+            report_withdraw(client->context->reporter, DIAGNOSIS_SERVER, servers_of(client));
             return OK;
         }
         if (!may_pass(code)) return client_fail(task, code, NULL, err);
         int64_t waited_ms = clock_steady_ms() - began_ms;
-        if (waited_ms < patience_now_ms(client)) continue;
+        if (waited_ms < patience_now_ms(client)) {
+            if (waited_ms >= UNREMARKED_WAIT_MS && client->down)
+                report_diagnosis(client->context->reporter, DIAGNOSIS_SERVER, servers_of(client),
+                                 "waiting for Kafka at %s, where no broker answers; check that one "
+                                 "is running and can be reached",
+                                 servers_of(client));
+            continue;
+        }
         if (client->down || !client->reached) return fail_unreachable(client, waited_ms, err);
         /* Negative codes are librdkafka's own: the request never got an answer. */
         if (code > 0 || !*client->cause) return client_fail(task, code, NULL, err);

@@ -138,6 +138,12 @@ static Status commit(Sink *sink, const Barrier *barrier, Error *err) {
     return explained(kafka, producer_release(&kafka->outlet->producer, err), err);
 }
 
+static size_t unacknowledged(Sink *sink) {
+    const KafkaSink *kafka = (KafkaSink *)sink;
+    return (size_t)rd_kafka_outq_len(kafka->outlet->producer.client.handle) +
+           kafka->latest.records.count;
+}
+
 static Status recover(Sink *sink, Barrier *committed, Error *err) {
     return transactions_recover(&((KafkaSink *)sink)->outlet->transactions, committed, err);
 }
@@ -192,6 +198,7 @@ Status kafka_open_sink(const void *config, const ConnectorContext *context, Sink
                          .write = write_rows,
                          .idle = idle,
                          .prepare = prepare,
+                         .unacknowledged = unacknowledged,
                          .close = close_sink};
     kafka->config = config;
     kafka->packer = packer_open(config, context);
