@@ -1,16 +1,23 @@
 #include "operator/late.h"
 
+#include "operator/diversion.h"
+
 #include <inttypes.h>
+#include <stdio.h>
 
 void late_drop(Operator *op, LateRows *late, const Batch *in, size_t row, int64_t behind_ms) {
     op->late_rows++;
-    if (!tally_add(&late->tally)) return;
-    report_warning(op->context.reporter,
-                   "%s%sdropped a late row (%" PRIu64 " so far): %s is %" PRId64
-                   ".%03d s behind the watermark, and %s; a longer delay in the WATERMARK clause "
-                   "would keep it",
-                   batch_place(in, row).text, in->origin ? ": " : "", op->late_rows,
-                   late->time_name, behind_ms / 1000, (int)(behind_ms % 1000), late->cause);
+    bool is_told = tally_add(&late->tally);
+    if (!is_told && !op->diversions) return;
+    char reason[512];
+    snprintf(reason, sizeof reason, "%s is %" PRId64 ".%03d s behind the watermark, and %s",
+             late->time_name, behind_ms / 1000, (int)(behind_ms % 1000), late->cause);
+    bool is_taken = op->diversions && divert_late_row(op, in, row, reason);
+    if (is_told && !is_taken)
+        report_warning(op->context.reporter,
+                       "%s%sdropped a late row (%" PRIu64 " so far): %s; a longer delay in the "
+                       "WATERMARK clause would keep it",
+                       batch_place(in, row).text, in->origin ? ": " : "", op->late_rows, reason);
 }
 
 void late_report_total(const Operator *op) {

@@ -9,7 +9,8 @@ typedef struct {
     Tally tally;
 } LateRows;
 
-/* Counts a row in Operator.late_rows, and reports it unless many have been. */
+/* Counts a row of the batch being pushed in Operator.late_rows. Unless it is diverted, or many have
+ * been reported, reports it. */
 COLD void late_drop(Operator *op, LateRows *late, const Batch *in, size_t row, int64_t behind_ms);
 /* For OperatorType.close. */
 void late_report_total(const Operator *op);

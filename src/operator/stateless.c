@@ -1,5 +1,5 @@
 #include "operator/stateless.h"
-#include "expr/program.h"
+#include "operator/diversion.h"
 
 static Program *compile(Operator *op, const Expr *const *exprs, size_t count) {
     for (size_t i = 0; i < count; i++)
@@ -9,11 +9,10 @@ static Program *compile(Operator *op, const Expr *const *exprs, size_t count) {
 
 static Status project(Operator *op, Program *projections, const Batch *in, Error *err) {
     Batch out = *in;
+    Column *columns = ARENA_ARRAY(&op->scratch, Column, op->context.output->field_count);
+    TRY(evaluate_or_drop(op, projections, &out, &op->scratch, columns, err));
     out.column_count = op->context.output->field_count;
-    Column *columns = ARENA_ARRAY(&op->scratch, Column, out.column_count);
     out.columns = columns;
-    if (program_run(projections, in, op->watermark, &op->scratch, columns, err) != OK)
-        return batch_locate_error(in, err);
     return operator_emit(op, &out, err);
 }
 
@@ -29,7 +28,7 @@ static Status calc_push(Operator *op, size_t input, const Batch *in, Error *err)
     Calc *calc = (Calc *)op;
     if (!calc->condition) return project(op, calc->projections, in, err);
     Column condition;
-    TRY(program_run(calc->condition, in, op->watermark, &op->scratch, &condition, err));
+    TRY(evaluate_or_null(op, calc->condition, in, &op->scratch, &condition, 1, err));
     Selection kept = selection_of_true(&op->scratch, &condition);
     if (!kept.count) return OK;
     if (kept.count == in->rows) return project(op, calc->projections, in, err);
@@ -63,15 +62,25 @@ static Column interleave(Arena *arena, const Type *type, const Column *copies, s
     return column;
 }
 
-static Status expand_rows(Expand *expand, const Batch *in, Error *err) {
+/* A row that fails in one copy leaves them all, so those before it are made again. */
+static Status make_copies(Expand *expand, Batch *in, Column *copies, Error *err) {
+    Operator *op = &expand->base;
+    size_t width = op->context.output->field_count, rows;
+    do {
+        rows = in->rows;
+        for (size_t i = 0; i < expand->copy_count; i++)
+            TRY(evaluate_or_drop(op, expand->copies[i], in, &op->scratch, copies + i * width, err));
+    } while (in->rows && in->rows < rows);
+    return OK;
+}
+
+static Status expand_rows(Expand *expand, Batch *in, Error *err) {
     Operator *op = &expand->base;
     const Type *output = op->context.output;
     size_t width = output->field_count, count = expand->copy_count;
     Column *copies = ARENA_ARRAY(&op->scratch, Column, width * count);
-    for (size_t i = 0; i < count; i++)
-        if (program_run(expand->copies[i], in, op->watermark, &op->scratch, copies + i * width,
-                        err) != OK)
-            return batch_locate_error(in, err);
+    TRY(make_copies(expand, in, copies, err));
+    if (!in->rows) return OK;
     uint32_t *sources = arena_alloc(&op->scratch, in->rows * count * sizeof *sources);
     for (size_t row = 0; row < in->rows; row++)
         for (size_t i = 0; i < count; i++) sources[row * count + i] = (uint32_t)row;

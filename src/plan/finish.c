@@ -3,6 +3,7 @@
 #include "plan/changelog.h"
 #include "plan/demand.h"
 #include "plan/describe.h"
+#include "plan/side_outputs.h"
 
 typedef struct {
     const char *name;
@@ -66,6 +67,8 @@ JobPlan *plan_finish(PlanBuilder *builder, PlanNode *const *sinks, size_t count,
     job->shows_rows = sinks[0]->kind == &PLAN_RESULT;
     Finisher finisher = {.arena = builder->arena, .job = job};
     for (size_t i = 0; i < count; i++) enlist(&finisher, sinks[i], sinks[i]);
+    NodeList errors = plan_errors_sinks(builder->arena, job);
+    for (size_t i = 0; i < errors.count; i++) enlist(&finisher, errors.items[i], errors.items[i]);
     plan_settle_changes(builder->arena, job);
     plan_settle_demand(builder->arena, job);
     for (size_t i = 0; i < job->nodes.count; i++) {

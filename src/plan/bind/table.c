@@ -1,5 +1,5 @@
 /* table.c: hands a table's options to its connector, and reads the table. */
-#include "plan/bind/binder.h"
+#include "plan/bind/errors_table.h"
 #include "plan/rewrite.h"
 #include "plan/upserts.h"
 
@@ -143,7 +143,8 @@ static Status check_use(const Connector *connector, const AstTable *table, const
 }
 
 static Status configure(Binder *binder, const CatalogEntry *entry, Properties hinted, TableUse use,
-                        IndexList lookup_keys, Span span, ConfiguredTable *out, Error *err) {
+                        IndexList lookup_keys, Span span, ConfiguredTable *out,
+                        const ErrorsTable **errors, Error *err) {
     Arena *arena = binder->arena;
     Properties *options = ARENA_NEW(arena, Properties);
     *options = properties_copy(arena, &entry->table->options);
@@ -170,6 +171,7 @@ static Status configure(Binder *binder, const CatalogEntry *entry, Properties hi
     TRY(lay_out_columns(arena, entry->table, spec, out, err));
     out->table.primary_key = spec->primary_key;
     TRY(parse_watermark_options(binder, options, &out->options, err));
+    TRY(bind_errors_table(binder, entry, use, options, errors, err));
     TRY(connector->configure(arena, spec, &out->table.facts, err));
     const IndexList *own_key = &out->table.facts.upsert_key;
     out->table.key = own_key->count ? *own_key : spec->primary_key;
@@ -179,7 +181,7 @@ static Status configure(Binder *binder, const CatalogEntry *entry, Properties hi
 
 Status configure_table(Binder *binder, const CatalogEntry *entry, Properties hinted, TableUse use,
                        Span span, ConfiguredTable *out, Error *err) {
-    return configure(binder, entry, hinted, use, (IndexList){0}, span, out, err);
+    return configure(binder, entry, hinted, use, (IndexList){0}, span, out, NULL, err);
 }
 
 /* Each declared column, as an expression over the source's. */
@@ -228,7 +230,8 @@ Status bind_scan(Binder *binder, const CatalogEntry *entry, Properties hinted, S
     ConfiguredTable source;
     ExprList columns;
     TRY(bind_schema(binder, entry->table, &schema, err));
-    TRY(configure_table(binder, entry, hinted, USE_READ, span, &source, err));
+    const ErrorsTable *errors = NULL;
+    TRY(configure(binder, entry, hinted, USE_READ, (IndexList){0}, span, &source, &errors, err));
     if (batch && source.table.facts.unbounded) {
         error_describe(err, ERR_SQL, span, "batch mode cannot read `%s`, which has no end",
                        entry->name);
@@ -239,6 +242,7 @@ Status bind_scan(Binder *binder, const CatalogEntry *entry, Properties hinted, S
     TRY(bind_declared(binder, entry->table, &schema, &source, &columns, err));
     PlanNode *scan = plan_node(&binder->plan, &PLAN_SCAN, source.row, NULL, 0, span);
     scan->scan.table = source.table;
+    scan->scan.errors = errors;
     if (schema.watermark && !batch)
         add_watermark(arena, &schema, source.options, columns.items, scan);
     TRY(plan_read_changes(&binder->plan, scan, &scan, err));
@@ -260,7 +264,7 @@ Status bind_lookup_table(Binder *binder, const CatalogEntry *entry, const Schema
                          Error *err) {
     ConfiguredTable stored;
     ExprList columns;
-    TRY(configure(binder, entry, hinted, USE_LOOKUP, keys, span, &stored, err));
+    TRY(configure(binder, entry, hinted, USE_LOOKUP, keys, span, &stored, NULL, err));
     TRY(bind_declared(binder, entry->table, schema, &stored, &columns, err));
     *out = (LookupPlan){.table = stored.table, .stored = stored.row, .columns = columns.items};
     return OK;
