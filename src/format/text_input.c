@@ -18,9 +18,9 @@ static const char *wide_encoding(Str top) {
 Status text_input_begin(FileInput *in, Error *err) {
     const char *encoding = wide_encoding(in->bytes);
     if (encoding) {
-        error_describe(err, ERR_DATA, NO_SPAN, "%s is encoded in %s, and weir reads UTF-8",
-                       in->origin->name, encoding);
-        error_hint(err, "convert it with: iconv -f %s -t UTF-8", encoding);
+        error_describe(err, ERR_DATA, NO_SPAN, "%s is encoded in %s, not UTF-8", in->origin->name,
+                       encoding);
+        error_hint(err, "add 'charset' = '%s' to the table's options", encoding);
         return ERR_DATA;
     }
     if (str_starts_with(in->bytes, UTF8_BYTE_ORDER_MARK))
@@ -52,6 +52,6 @@ Status text_not_utf8(Str text, Error *err) {
     const uint8_t *bad = u8_check((const uint8_t *)text.data, text.size);
     assert(bad);
     error_describe(err, ERR_DATA, NO_SPAN, "the text is not valid UTF-8 (byte 0x%02X)", *bad);
-    error_hint(err, "convert the input from its encoding, as with: iconv -f WINDOWS-1252 -t UTF-8");
+    error_hint(err, "give a file's table its encoding, as in 'charset' = 'WINDOWS-1252' or 'GBK'");
     return ERR_DATA;
 }

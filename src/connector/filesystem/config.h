@@ -7,6 +7,8 @@
 
 typedef enum { FILE_PATH, FILE_NAME, FILE_SIZE, FILE_MODIFICATION_TIME } FileMetadata;
 
+typedef enum { TARGET_FILES, TARGET_STANDARD_OUTPUT, TARGET_STANDARD_ERROR } FileTarget;
+
 typedef struct {
     const char *path;          /* As the script gives it, without a scheme. */
     const char *absolute_path; /* With no "." and "..". */
@@ -16,6 +18,8 @@ typedef struct {
     IndexList metadata;       /* Of FileMetadata. */
     FormatSpec format;
     const char *default_partition;
+    const char *charset; /* NULL for UTF-8. */
+    FileTarget target;   /* Of a sink. */
 
     const NamePattern *pattern;  /* Or NULL. */
     int64_t monitor_interval_ms; /* Zero: list once, and end. */
@@ -35,3 +39,4 @@ MUST_USE Status file_source_open(const void *config, const ConnectorContext *con
 void file_source_describe(Buffer *out, Str saved);
 MUST_USE Status file_sink_open(const void *config, const ConnectorContext *context, Sink **out,
                                Error *err);
+Sink *standard_output_open(const FileConfig *config, const ConnectorContext *context);

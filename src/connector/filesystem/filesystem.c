@@ -1,5 +1,6 @@
 #include "connector/filesystem/filesystem.h"
 
+#include "connector/filesystem/charset.h"
 #include "connector/filesystem/config.h"
 
 #include <ctype.h>
@@ -9,7 +10,12 @@ static const Option file_options[] = {
     {.key = "path",
      OPT_STRING(FileConfig, path),
      .required = true,
-     .doc = "A file or folder to read, or a folder to write to: a path or a `file:` URI."},
+     .doc = "A file or folder to read, or a folder to write to: a path or a `file:` URI. `-` is "
+            "standard input or output."},
+    {.key = "charset",
+     OPT_STRING(FileConfig, charset),
+     .doc = "The encoding of the files that are read, such as `GBK`, `UTF-16` or `WINDOWS-1252`. "
+            "Unset, it is UTF-8."},
     {.key = "partition.default-name",
      OPT_STRING(FileConfig, default_partition),
      .fallback = "__DEFAULT_PARTITION__",
@@ -121,6 +127,8 @@ static const char *normalise(Arena *arena, const char *absolute) {
 
 static Status resolve_path(Arena *arena, const TableSpec *table, FileConfig *config, Error *err) {
     TRY(strip_scheme(arena, table, &config->path, err));
+    if (strcmp(config->path, "-") == 0)
+        config->path = table->is_sink ? "/dev/stdout" : "/dev/stdin";
     if (!config->path[0])
         return refuse(table, "path", "is empty", "the current folder is '.'", err);
     char *folder = config->path[0] == '/' ? strdup("") : getcwd(NULL, 0);
@@ -186,6 +194,43 @@ static Status check_sink(const TableSpec *table, const FileConfig *config, Error
     return config->commit_policy ? check_commit_policy(table, config, err) : OK;
 }
 
+static Status check_charset(const TableSpec *table, FileConfig *config, Error *err) {
+    const char *name = config->charset;
+    if (name && (strcasecmp(name, "UTF-8") == 0 || strcasecmp(name, "UTF8") == 0))
+        config->charset = NULL;
+    if (!config->charset) return OK;
+    if (!charset_exists(name))
+        return refuse(table, "charset", "names no encoding that this system has",
+                      "`iconv -l` lists them; GBK, UTF-16 and WINDOWS-1252 are common", err);
+    if (config->format.format->record_unit)
+        return refuse(table, "charset", "is for text, and this format is binary", "remove it", err);
+    if (table->is_sink)
+        return refuse(table, "charset", "is for reading: weir writes UTF-8",
+                      "write to a table without it, and convert the result with iconv", err);
+    return OK;
+}
+
+static Status choose_target(const TableSpec *table, FileConfig *config, Error *err) {
+    if (strcmp(config->absolute_path, "/dev/stdout") == 0) config->target = TARGET_STANDARD_OUTPUT;
+    if (strcmp(config->absolute_path, "/dev/stderr") == 0) config->target = TARGET_STANDARD_ERROR;
+    if (config->target == TARGET_FILES) return OK;
+    if (config->partition_keys.count)
+        return refuse(table, "path", "is a stream, which has no folders for partitions",
+                      "remove PARTITIONED BY, or give a folder", err);
+    if (config->format.format->record_unit)
+        return refuse(table, "path", "is a stream of lines, and this format is binary",
+                      "give a folder, or a format such as 'json'", err);
+    return OK;
+}
+
+static Status open_sink(const void *any_config, const ConnectorContext *context, Sink **out,
+                        Error *err) {
+    const FileConfig *config = any_config;
+    if (config->target == TARGET_FILES) return file_sink_open(config, context, out, err);
+    *out = standard_output_open(config, context);
+    return OK;
+}
+
 static Status file_configure(Arena *arena, const TableSpec *table, TableFacts *out, Error *err) {
     FileConfig *config = ARENA_NEW(arena, FileConfig);
     *config = (FileConfig){
@@ -201,12 +246,15 @@ static Status file_configure(Arena *arena, const TableSpec *table, TableFacts *o
     TRY(format_configure(arena, table->options, "format", &config->format, err));
     TRY(name_pattern_compile(arena, table->options, "source.path.regex-pattern", &config->pattern,
                              err));
+    TRY(check_charset(table, config, err));
     if (table->is_sink) TRY(check_sink(table, config, err));
+    if (table->is_sink) TRY(choose_target(table, config, err));
     out->config = config;
     out->identity = arena_printf(arena, "files at %s", config->absolute_path);
     out->changes = config->format.format->holds_changes ? FLOW_RETRACTIONS : FLOW_INSERTS;
     out->unbounded = !table->is_sink && config->monitor_interval_ms;
-    out->exactly_once = table->is_sink;
+    out->only_shows_rows = config->target != TARGET_FILES;
+    out->exactly_once = table->is_sink && !out->only_shows_rows;
     return OK;
 }
 
@@ -217,6 +265,6 @@ const Connector filesystem_connector = {
     .metadata = file_metadata,
     .configure = file_configure,
     .open_source = file_source_open,
-    .open_sink = file_sink_open,
+    .open_sink = open_sink,
     .describe_saved = file_source_describe,
 };

@@ -1,6 +1,7 @@
 #include "connector/filesystem/input.h"
 
 #include "base/hash.h"
+#include "connector/filesystem/charset.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -28,6 +29,9 @@ struct Input {
     bool in_mid_stream;
     z_stream zlib;
     ZSTD_DStream *zstd;
+    bool converts;
+    Recoder recoder;
+    Buffer overshoot; /* What a seek has read beyond its offset. */
 };
 
 static const char *unpack_zlib(Input *input, Buffer *out, size_t size) {
@@ -99,8 +103,15 @@ Status input_open(const char *path, Input **out, Error *err) {
     return status;
 }
 
+void input_convert_from(Input *input, const char *charset) {
+    input->converts = true;
+    input->recoder = recoder_open(charset);
+}
+
 void input_close(Input *input) {
     if (!input) return;
+    if (input->converts) recoder_close(&input->recoder);
+    buffer_free(&input->overshoot);
     if (input->fd >= 0) close(input->fd);
     inflateEnd(&input->zlib);
     ZSTD_freeDStream(input->zstd);
@@ -109,7 +120,7 @@ void input_close(Input *input) {
 }
 
 int input_plain_fd(const Input *input) {
-    return S_ISREG(input->status.st_mode) && !input->unpack ? input->fd : -1;
+    return S_ISREG(input->status.st_mode) && !input->unpack && !input->converts ? input->fd : -1;
 }
 
 const struct stat *input_status(const Input *input) {
@@ -146,11 +157,16 @@ static Status read_packed(Input *input, Buffer *out, size_t size, InputState *st
 }
 
 Status input_read(Input *input, Buffer *out, size_t size, InputState *state, Error *err) {
-    return (input->unpack ? read_packed : read_plain)(input, out, size, state, err);
+    buffer_add(out, buffer_view(&input->overshoot));
+    input->overshoot.size = 0;
+    Buffer *stored = input->converts ? &input->recoder.pending : out;
+    TRY((input->unpack ? read_packed : read_plain)(input, stored, size, state, err));
+    if (input->converts) recoder_drain(&input->recoder, *state == INPUT_ENDED, out);
+    return OK;
 }
 
 Status input_seek(Input *input, int64_t offset, Error *err) {
-    if (!input->unpack)
+    if (!input->unpack && !input->converts)
         return lseek(input->fd, offset, SEEK_SET) < 0
                    ? error_system(err, "cannot seek in %s", input->path)
                    : OK;
@@ -158,9 +174,11 @@ Status input_seek(Input *input, int64_t offset, Error *err) {
     Status status = OK;
     for (InputState state = INPUT_MORE; status == OK && offset > 0 && state != INPUT_ENDED;) {
         passed.size = 0;
-        status = read_packed(input, &passed, MIN(offset, PACKED_READ_BYTES), &state, err);
+        status = input_read(input, &passed, PACKED_READ_BYTES, &state, err);
         offset -= (int64_t)passed.size;
     }
+    if (offset < 0)
+        buffer_append(&input->overshoot, passed.data + passed.size + offset, (size_t)-offset);
     buffer_free(&passed);
     return status;
 }
