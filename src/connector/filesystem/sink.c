@@ -104,7 +104,11 @@ static Status append_rows(FileSink *sink, Bucket *bucket, const Batch *in, Error
     PartFile *part = bucket->open;
     size_t before = part->unwritten.size;
     size_t capacity = part->unwritten.capacity;
-    TRY(sink->encoder->write(sink->encoder, in, (Encoded){.bytes = &part->unwritten}, err));
+    if (in->rows == sink->base.encoded_rows) {
+        buffer_add(&part->unwritten, sink->base.encoded);
+    } else {
+        TRY(sink->encoder->write(sink->encoder, in, (Encoded){.bytes = &part->unwritten}, err));
+    }
     sink->buffered_bytes += part->unwritten.capacity - capacity;
     part->last_row_ms = clock_steady_ms();
     if (part_size(part) <= sink->config->roll_bytes)
@@ -419,6 +423,8 @@ Status file_sink_open(const void *any_config, const ConnectorContext *context, S
         .encoder = config->format.format->open_encoder(&config->format),
         .place_in_job = context->sinks->count,
     };
+    if (!config->partition_keys.count && !config->format.format->record_unit)
+        sink->base.line_format = &config->format;
     snprintf(sink->writer, sizeof sink->writer, "%013" PRId64 "-%016" PRIx64, clock_wall_ms(),
              random);
     *out = &sink->base;
