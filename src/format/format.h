@@ -77,6 +77,8 @@ struct Decoder {
                             Error *err);
     /* Reports the totals of skipped records and nulled values, and frees the decoder. */
     void (*close)(Decoder *decoder);
+    /* For a decoder that waits for a server. Its connector sets it; it may stay NULL. */
+    const _Atomic bool *stopping;
 };
 
 typedef struct {
