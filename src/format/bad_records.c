@@ -56,7 +56,15 @@ static Status stop(const BadRecords *bad, Record record, const char *way_on, Err
     return ERR_DATA;
 }
 
-static Status count(BadRecords *bad, Record record, size_t index, const char *outcome, Error *err) {
+static Status count(BadRecords *bad, Record record, size_t index, Error *err) {
+    Uncounted *uncounted = bad->spec.uncounted;
+    if (uncounted) {
+        const char *cause = arena_cstr(uncounted->arena, str_of(err->message));
+        LIST_PUSH(uncounted->arena, &uncounted->list, (Mishap){record, index, cause});
+        return OK;
+    }
+    const char *outcome =
+        index == bad->spec.row->field_count ? "skipped a record" : "set a value to NULL";
     Mishaps *mishaps = &bad->mishaps[index];
     if (!tally_add(&mishaps->tally)) return OK;
     locate(record, err);
@@ -85,14 +93,22 @@ Status bad_record(BadRecords *bad, Record record, Error *err) {
     if (bad->spec.tentative) return ERR_DATA;
     if (bad->spec.diverts) return divert(bad, record, err);
     if (!bad->ignore) return stop(bad, record, "skips such records and counts them", err);
-    return count(bad, record, bad->spec.row->field_count, "skipped a record", err);
+    return count(bad, record, bad->spec.row->field_count, err);
 }
 
 Status bad_value(BadRecords *bad, Record record, size_t column, Error *err) {
     if (bad->spec.tentative) return ERR_DATA;
     if (!bad->ignore && bad->spec.diverts) return divert(bad, record, err);
     if (!bad->ignore) return stop(bad, record, "reads such values as NULL and counts them", err);
-    return count(bad, record, column, "set a value to NULL", err);
+    return count(bad, record, column, err);
+}
+
+void bad_records_count(BadRecords *bad, MishapList list) {
+    for (size_t i = 0; i < list.count; i++) {
+        Error cause;
+        error_describe(&cause, ERR_DATA, NO_SPAN, "%s", list.items[i].cause);
+        count(bad, list.items[i].record, list.items[i].column, &cause);
+    }
 }
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))

@@ -16,6 +16,22 @@ typedef struct {
     Str bytes;
 } Record;
 
+/* A record that was skipped, or a value of it that was set to NULL. */
+typedef struct {
+    Record record;
+    size_t column; /* One past the last, for the whole record. */
+    const char *cause;
+} Mishap;
+
+typedef LIST(Mishap) MishapList;
+
+/* Where several decoders share a table, each lists here what it would count and report. Their owner
+ * then gives the lists, in the order of the input, to bad_records_count. */
+typedef struct Uncounted {
+    Arena *arena;
+    MishapList list;
+} Uncounted;
+
 typedef struct Mishaps Mishaps;
 
 typedef struct {
@@ -33,6 +49,7 @@ void bad_records_close(BadRecords *bad); /* Reports the totals. */
  * that the caller is to skip the record, or to leave the value NULL and keep the row. */
 COLD MUST_USE Status bad_record(BadRecords *bad, Record record, Error *err);
 COLD MUST_USE Status bad_value(BadRecords *bad, Record record, size_t column, Error *err);
+void bad_records_count(BadRecords *bad, MishapList list);
 
 /* The last step of Decoder.read_file and of read_messages, whatever their status. With an errors
  * table they move the bad records to out->rejected, and take out any rows that those gave.

@@ -27,6 +27,7 @@ typedef struct FormatSpec {
     bool is_sink;
     /* Its decoder works ahead of another, which alone counts and diverts: any bad record fails. */
     bool tentative;
+    struct Uncounted *uncounted; /* Or NULL. See bad_records.h. */
     bool diverts; /* The table has an errors table, which takes the records that cannot be read. */
     bool for_files;    /* Otherwise for messages. */
     const char *topic; /* Of a table that has exactly one; else NULL. */
