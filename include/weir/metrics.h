@@ -85,7 +85,8 @@ typedef struct {
     uint64_t tombstones;   /* Without a value, and passed over. */
     uint64_t dead_letters; /* Unreadable, and kept in a dead-letter output. */
     uint64_t rows;
-    uint64_t nulled; /* Values in those rows that were unreadable, and so are NULL. */
+    uint64_t nulled;        /* Values in those rows that were unreadable, and so are NULL. */
+    uint64_t diverted_rows; /* That went to the dead-letter output later: failed, or late. */
     weir_progress progress;
     int64_t lag; /* The sum over its splits, in their unit. */
     weir_delays delays;

@@ -7,7 +7,6 @@ typedef enum {
     RECORDS_READ, /* Optional: without it, records are counted by the rows that they give. */
     RECORDS_SKIPPED,
     RECORDS_TOMBSTONES,
-    RECORDS_DEAD_LETTERS,
     VALUES_NULLED,
     RECORD_COUNT_KINDS,
 } RecordCount;

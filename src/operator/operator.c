@@ -105,6 +105,7 @@ KeyedTable *operator_keyed_table(Operator *op, Heap *heap, KeyedSpec spec) {
 static Status push_timed(Operator *op, size_t input, const Batch *in, uint64_t *spent_ns,
                          Error *err) {
     if (op->satisfied || !in->rows) return OK;
+    if (UNLIKELY(!op->rows_in) && op->peek) op->peek(op->peek_context, in);
     op->rows_in += in->rows;
     Call call = begin_call(op);
     Status status = in->rows == op->known_rows ? operator_emit(op, op->known_result, err)
