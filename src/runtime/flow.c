@@ -1,11 +1,13 @@
 #include "runtime/flow.h"
 
 #include "base/clock.h"
+#include "operator/diversion.h"
 #include "runtime/prepare.h"
 
 static Status push_polled(PipelineSource *source, const Polled *polled, int64_t now_ms,
                           Error *err) {
     if (!polled->split) return OK;
+    TRY(divert_undecodable(source->head, &polled->split->origin, polled->rejected, err));
     return source->event_time
                ? event_time_push(source->event_time, polled->split, &polled->batch, now_ms, err)
                : operator_push(source->head, 0, &polled->batch, err);

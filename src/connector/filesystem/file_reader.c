@@ -22,6 +22,7 @@ static Status resume(FileReader *reader, Str position, Str *layout, Error *err) 
 
 Status file_reader_begin(FileReader *reader, const Origin *file, Str position, Error *err) {
     TRY(input_open(file->name, &reader->input, err));
+    if (reader->charset) input_convert_from(reader->input, reader->charset);
     reader->buffer.size = reader->tried_size = 0;
     reader->unread = (FileInput){.origin = file, .bytes = STR(""), .line = 1};
     reader->offset = 0;

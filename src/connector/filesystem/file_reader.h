@@ -5,8 +5,9 @@
 
 typedef struct {
     Decoder *decoder;
-    Input *input;     /* NULL between files. */
-    FileInput unread; /* The end of `buffer` that the decoder has yet to use. */
+    const char *charset; /* NULL for UTF-8. */
+    Input *input;        /* NULL between files. */
+    FileInput unread;    /* The end of `buffer` that the decoder has yet to use. */
     Buffer buffer;
     int64_t offset;    /* Of `unread` in the decompressed file. */
     bool starved;      /* The decoder can do nothing with `unread` as it is. */

@@ -298,6 +298,7 @@ Status file_source_open(const void *any_config, const ConnectorContext *context,
     *pieces = (PieceSpec){&source->base, make_batch, context, config->format,
                           .demand = stored_demand(source)};
     pieces->format.tentative = true;
+    source->reader.charset = config->charset;
     source->reader.decoder =
         config->format.format->open_decoder(&config->format, pieces->demand, context->reporter);
     Status status = saved.size ? restore(source, saved, err) : list_files(source, err);

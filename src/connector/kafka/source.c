@@ -97,8 +97,8 @@ static Status take_records(KafkaSource *kafka, Feed *feed, Records records, Poll
     feed->split.caught_up = false;
     out->stamps.records = records.count;
     out->split = &feed->split;
-    Status status =
-        unpacker_read(kafka->unpacker, &feed->at, &feed->split.origin, &records, &out->batch, err);
+    Status status = unpacker_read(kafka->unpacker, &feed->at, &feed->split.origin, &records,
+                                  &out->batch, &out->rejected, err);
     if (status == OK) {
         report_count(&kafka->counting, RECORDS_READ, records.count);
         advance(kafka, feed, next, out);

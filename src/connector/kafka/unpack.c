@@ -1,6 +1,7 @@
 #include "connector/kafka/unpack.h"
 
 #include "connector/kafka/options.h"
+#include "format/bad_records.h"
 
 #include <inttypes.h>
 
@@ -48,6 +49,7 @@ Unpacker *unpacker_open(const KafkaConfig *config, const Demand *demand, const R
                   config->value_fields == INCLUDE_ALL && !config->upserts ? &nothing : demand);
         unpacker->needs.keys = true;
     }
+    if (config->value.spec.diverts) unpacker->needs = (RecordParts){true, true, true};
     unpacker->metadata_needed = ARENA_ARRAY(&unpacker->arena, bool, config->metadata.count);
     for (size_t i = 0; i < config->metadata.count; i++) {
         size_t key = config->metadata.items[i];
@@ -352,13 +354,14 @@ static size_t records_with_rows(const Decoded *decoded) {
 }
 
 Status unpacker_read(Unpacker *unpacker, const Partition *partition, const Origin *origin,
-                     const Records *records, Batch *out, Error *err) {
+                     const Records *records, Batch *out, Rejections *rejected, Error *err) {
     arena_reset(&unpacker->scratch);
     Unpacking work = {unpacker, &unpacker->scratch, partition, origin, .records = records};
-    Decoded keys, values;
+    Decoded keys = {0}, values;
+    bool has_key = unpacker->key.decoder;
     Status status = OK;
     size_t count = records->count;
-    if (records->keys) status = decode(&work, &unpacker->key, records->keys, count, &keys, err);
+    if (has_key) status = decode(&work, &unpacker->key, records->keys, count, &keys, err);
     if (status != OK) {
         error_context(err, "cannot read a record's key");
         count = records_with_rows(&keys);
@@ -371,6 +374,11 @@ Status unpacker_read(Unpacker *unpacker, const Partition *partition, const Origi
     }
     work.sound_records = count;
     if (status == OK) count_tombstones(&work, &values);
-    *out = assemble(&work, records->keys ? &keys : NULL, &values);
+    decoded_drop_messages(&values, unpacker->value.part->columns.count, keys.rejected, work.arena);
+    *out = assemble(&work, has_key ? &keys : NULL, &values);
+    if (!unpacker->config->value.spec.diverts) return status;
+    out->originals = originals_of_rows(work.arena, partition, records, work.record_of, out->rows);
+    *rejected =
+        originals_rejected(work.arena, partition, records, count, keys.rejected, values.rejected);
     return status;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "connector/kafka/config.h"
-#include "connector/kafka/record.h"
+#include "connector/kafka/originals.h"
 
 typedef struct Unpacker Unpacker;
 
@@ -12,4 +12,4 @@ void unpacker_close(Unpacker *unpacker);
 RecordParts unpacker_needs(const Unpacker *unpacker);
 /* The batch is valid until the next call, and holds the rows before a bad record. */
 MUST_USE Status unpacker_read(Unpacker *unpacker, const Partition *partition, const Origin *origin,
-                              const Records *records, Batch *out, Error *err);
+                              const Records *records, Batch *out, Rejections *rejected, Error *err);
