@@ -36,6 +36,14 @@ Status producer_add_topic(Producer *producer, const char *name, rd_kafka_topic_t
     return cluster_ensure_topic(&producer->client, *out, err);
 }
 
+rd_kafka_topic_t *producer_add_internal_topic(Producer *producer, const char *name) {
+    rd_kafka_topic_conf_t *conf = rd_kafka_default_topic_conf_dup(producer->client.handle);
+    rd_kafka_topic_conf_set(conf, "compression.codec", "lz4", NULL, 0);
+    rd_kafka_topic_t *topic = rd_kafka_topic_new(producer->client.handle, name, conf);
+    LIST_PUSH(&producer->arena, &producer->topics, topic);
+    return topic;
+}
+
 static rd_kafka_headers_t *make_headers(const Envelope *envelope) {
     if (!envelope->header_count) return NULL;
     rd_kafka_headers_t *headers = rd_kafka_headers_new(envelope->header_count);
@@ -74,6 +82,7 @@ static COLD Status fail_send(Producer *producer, Route route, const Outgoing *re
 }
 
 Status producer_send(Producer *producer, Route route, const Outgoing *record, Error *err) {
+    producer->sent++;
     if (UNLIKELY(producer->holding)) {
         Arena *arena = &producer->held_arena;
         LIST_PUSH(arena, &producer->held, {route, outgoing_copy(arena, record)});

@@ -20,6 +20,7 @@ typedef struct {
     Client client;
     Arena arena;
     LIST(rd_kafka_topic_t *) topics;
+    uint64_t sent; /* Records so far. */
     bool holding;
     Arena held_arena;
     LIST(HeldRecord) held;
@@ -33,6 +34,8 @@ void producer_close(Producer *producer);
 /* Returns once the topic exists. The handle lives as long as the producer. */
 MUST_USE Status producer_add_topic(Producer *producer, const char *name, rd_kafka_topic_t **out,
                                    Error *err);
+/* For a topic of weir's own, which is known to exist. Its records are compressed. */
+rd_kafka_topic_t *producer_add_internal_topic(Producer *producer, const char *name);
 /* Copies the record. Waits while the send buffer is full. */
 MUST_USE Status producer_send(Producer *producer, Route route, const Outgoing *record, Error *err);
 /* Raises any failure that has come in. */

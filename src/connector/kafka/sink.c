@@ -8,13 +8,6 @@
 /* Records that are held back go out early once their copies take this much. */
 enum { MOST_HELD_BYTES = 16 << 20 };
 
-/* A producer, and the sinks that use it. Exactly-once sinks share one, and so one transaction. */
-typedef struct {
-    Producer producer;
-    Transactions transactions;
-    size_t users;
-} Outlet;
-
 typedef struct {
     Str name;
     rd_kafka_topic_t *handle;

@@ -15,14 +15,14 @@ enum {
     ABORT_WAIT_MS = 2000,
 };
 
-static Status choose_timeout(const KafkaConfig *config, const ConnectorContext *context,
+static Status choose_timeout(const ClientConfig *client, Span span, const ConnectorContext *context,
                              int64_t *out, Error *err) {
     int64_t interval_ms = context->checkpoint_interval_ms;
-    *out = config->client.transaction_timeout_ms;
+    *out = client->transaction_timeout_ms;
     if (!*out)
         *out = MIN(2 * MIN(interval_ms, INT32_MAX) + TIMEOUT_MARGIN_MS, USUAL_TIMEOUT_CAP_MS);
     if (*out > interval_ms) return OK;
-    error_describe(err, ERR_SQL, config->span,
+    error_describe(err, ERR_SQL, span,
                    "transactions expire after %" PRId64 " ms, but checkpoints commit them only "
                    "every %" PRId64 " ms",
                    *out, interval_ms);
@@ -55,6 +55,23 @@ static Status choose_marked(Transactions *transactions, const KafkaConfig *confi
                      topics_describe(&producer->arena, &config->topics));
 }
 
+static Status open_producer(Transactions *transactions, const ClientConfig *client, Span span,
+                            const ConnectorContext *context, Error *err) {
+    Producer *producer = transactions->producer;
+    TRY(choose_timeout(client, span, context, &transactions->timeout_ms, err));
+    const Setting extra[] = {
+        {.key = "transactional.id", .value = transactions->id},
+        {.key = "transaction.timeout.ms",
+         .value = arena_printf(&producer->arena, "%" PRId64, transactions->timeout_ms)},
+        {.key = "message.timeout.ms",
+         .value = within_timeout(transactions, client, "message.timeout.ms")},
+        {.key = "socket.timeout.ms",
+         .value = within_timeout(transactions, client, "socket.timeout.ms")},
+        {0},
+    };
+    return producer_open(producer, client, context, extra, err);
+}
+
 Status transactions_open(Transactions *transactions, Producer *producer, const KafkaConfig *config,
                          const ConnectorContext *context, Error *err) {
     Arena *arena = &producer->arena;
@@ -64,20 +81,15 @@ Status transactions_open(Transactions *transactions, Producer *producer, const K
         .id = arena_printf(arena, "%s-weir", config->transaction_prefix),
         .marker_group = arena_printf(arena, "%s-weir-marker", config->transaction_prefix),
     };
-    TRY(choose_timeout(config, context, &transactions->timeout_ms, err));
-    const ClientConfig *client = &config->client;
-    const Setting extra[] = {
-        {.key = "transactional.id", .value = transactions->id},
-        {.key = "transaction.timeout.ms",
-         .value = arena_printf(arena, "%" PRId64, transactions->timeout_ms)},
-        {.key = "message.timeout.ms",
-         .value = within_timeout(transactions, client, "message.timeout.ms")},
-        {.key = "socket.timeout.ms",
-         .value = within_timeout(transactions, client, "socket.timeout.ms")},
-        {0},
-    };
-    TRY(producer_open(producer, client, context, extra, err));
+    TRY(open_producer(transactions, &config->client, config->span, context, err));
     return choose_marked(transactions, config, err);
+}
+
+Status transactions_open_shard(Transactions *transactions, Producer *producer,
+                               const ClientConfig *client, const char *id,
+                               const ConnectorContext *context, Error *err) {
+    *transactions = (Transactions){.producer = producer, .id = id, .of_shard = true};
+    return open_producer(transactions, client, NO_SPAN, context, err);
 }
 
 void transactions_close(Transactions *transactions) {
@@ -100,6 +112,9 @@ static Status explain(const Transactions *transactions, rd_kafka_resp_err_t code
                        "the Kafka transaction expired after %" PRId64 " ms",
                        transactions->timeout_ms);
         error_hint(err, "if this recurs, raise " TIMEOUT_KEY);
+    } else if (means_fenced(code) && transactions->of_shard) {
+        error_describe(err, ERR_TRANSIENT, NO_SPAN,
+                       "another process has used the transactional id %s", transactions->id);
     } else if (means_fenced(code)) {
         error_describe(err, ERR_IO, NO_SPAN,
                        "this job was fenced: another process now writes as the transactional id %s",
@@ -111,7 +126,7 @@ static Status explain(const Transactions *transactions, rd_kafka_resp_err_t code
                        transactions->timeout_ms);
         error_hint(err, "set " TIMEOUT_KEY " within its transaction.max.timeout.ms, which is "
                         "900000 by default");
-    } else if (code == RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED) {
+    } else if (code == RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED && !transactions->of_shard) {
         error_hint(err, "'exactly-once' needs READ on the group %s and on the sink's topics",
                    transactions->marker_group);
     }
@@ -196,29 +211,36 @@ static Status begin(Transactions *transactions, Error *err) {
     return OK;
 }
 
-static Status add_marker(Transactions *transactions, const Barrier *barrier, Error *err) {
-    const Client *client = &transactions->producer->client;
-    char note[sizeof MARKER_START + RUN_ID_SIZE];
-    snprintf(note, sizeof note, MARKER_START "%s", barrier->run_id);
-    for (size_t i = 0; i < transactions->marked.count; i++)
-        transactions->marked.items[i].next = barrier->number;
-    rd_kafka_topic_partition_list_t *offsets = cluster_offset_list(&transactions->marked, note);
-    rd_kafka_consumer_group_metadata_t *group =
-        rd_kafka_consumer_group_metadata_new(transactions->marker_group);
-    rd_kafka_error_t *error = rd_kafka_send_offsets_to_transaction(client->handle, offsets, group,
-                                                                   client_patience_ms(client));
-    rd_kafka_consumer_group_metadata_destroy(group);
-    rd_kafka_topic_partition_list_destroy(offsets);
-    return check(transactions, "mark the Kafka transaction", error, err);
+Status transactions_take_over(Transactions *transactions, Error *err) {
+    TRY(fence_others(transactions, err));
+    return transactions->open ? OK : begin(transactions, err);
 }
 
-Status transactions_commit(Transactions *transactions, const Barrier *barrier, Error *err) {
+Status transactions_commit_offsets(Transactions *transactions, const PartitionList *partitions,
+                                   const char *note,
+                                   const rd_kafka_consumer_group_metadata_t *group, Error *err) {
     const Client *client = &transactions->producer->client;
-    TRY(fence_others(transactions, err));
-    if (!transactions->open) TRY(begin(transactions, err));
-    TRY(add_marker(transactions, barrier, err));
+    rd_kafka_topic_partition_list_t *offsets = cluster_offset_list(partitions, note);
+    rd_kafka_error_t *error = rd_kafka_send_offsets_to_transaction(client->handle, offsets, group,
+                                                                   client_patience_ms(client));
+    rd_kafka_topic_partition_list_destroy(offsets);
+    TRY(check(transactions, "mark the Kafka transaction", error, err));
     TRY(check(transactions, "commit the Kafka transaction",
               rd_kafka_commit_transaction(client->handle, client_patience_ms(client)), err));
     transactions->open = false;
     return begin(transactions, err);
+}
+
+Status transactions_commit(Transactions *transactions, const Barrier *barrier, Error *err) {
+    TRY(transactions_take_over(transactions, err));
+    char note[sizeof MARKER_START + RUN_ID_SIZE];
+    snprintf(note, sizeof note, MARKER_START "%s", barrier->run_id);
+    for (size_t i = 0; i < transactions->marked.count; i++)
+        transactions->marked.items[i].next = barrier->number;
+    rd_kafka_consumer_group_metadata_t *group =
+        rd_kafka_consumer_group_metadata_new(transactions->marker_group);
+    Status status =
+        transactions_commit_offsets(transactions, &transactions->marked, note, group, err);
+    rd_kafka_consumer_group_metadata_destroy(group);
+    return status;
 }
