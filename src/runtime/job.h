@@ -12,8 +12,10 @@ typedef struct {
     int64_t statement_hash;
     bool bounded;
     bool exactly_once;
-    bool publishes;              /* Sources are told what is safe. */
-    int64_t barrier_interval_ms; /* Zero: only a last barrier. */
+    bool publishes;                 /* Sources are told what is safe. */
+    int64_t barrier_interval_ms;    /* Zero: only a last barrier. */
+    const struct Layout *layout;    /* Set if it runs on many machines; see distributed/layout.h. */
+    const struct KafkaShard *shard; /* Set in the copy that one shard of such a job runs. */
 } Job;
 
 /* Decides which of a script's jobs keep checkpoints, and where. Touches no file. */
