@@ -4,6 +4,7 @@
 #include "function/aggregate_kernel.h"
 #include "function/function.h"
 #include "operator/over/over.h"
+#include "plan/side_outputs.h"
 
 /* Writes one cell of a Markdown table, with the bar that closes it. */
 static void write_cell(Buffer *out, const char *text, bool as_code) {
@@ -106,6 +107,8 @@ static void write_options(Arena *arena, Buffer *out) {
     buffer_add(out, STR("# Options\n\n`weir help options` prints this page.\n\n## Settings\n\n"
                         "`SET 'key' = 'value'` in a script, or `-D key=value`.\n"));
     write_option_table(arena, out, setting_options, "");
+    buffer_add(out, STR("\n## Every table that is read\n"));
+    write_option_table(arena, out, errors_options, "");
     buffer_add(out, STR("\n## Every table with a watermark\n"));
     write_option_table(arena, out, watermark_options, "");
     for (const Connector *const *connector = connectors; *connector; connector++) {

@@ -1,5 +1,7 @@
 #include "operator/lookup_join.h"
 
+#include "operator/diversion.h"
+
 typedef struct {
     Operator base;
     const LookupJoinSpec *spec;
@@ -24,7 +26,7 @@ static Status look_up(LookupJoin *join, const Batch *in, Column *table, Range *m
     Batch keys = {.rows = in->rows, .column_count = join->spec->facts->lookup_keys.count};
     Column *key_columns = ARENA_ARRAY(&op->scratch, Column, keys.column_count);
     keys.columns = key_columns;
-    TRY(program_run(join->keys, in, op->watermark, &op->scratch, key_columns, err));
+    TRY(evaluate_or_null(op, join->keys, in, &op->scratch, key_columns, keys.column_count, err));
     Selection asked = rows_without_nulls(&op->scratch, &keys);
     if (!asked.count) return OK;
     if (asked.count < in->rows) keys = batch_take(&op->scratch, &keys, NULL, asked);

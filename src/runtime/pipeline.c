@@ -1,6 +1,7 @@
 #include "runtime/pipeline.h"
 
 #include "base/cgroup.h"
+#include "plan/side_outputs.h"
 #include "runtime/prepare.h"
 #include "runtime/sink_operator.h"
 #include "runtime/values_source.h"
@@ -201,6 +202,7 @@ static Status restore_operators(Pipeline *pipeline, Error *err) {
     if (may_drop_state(pipeline->job))
         state_store_drop_misfits(pipeline->state, pipeline->context.reporter);
     TRY(open_operators(pipeline, err));
+    side_outputs_connect(pipeline->job->plan, pipeline->operators);
     pass_up_time_needs(pipeline);
     StateSummaries unclaimed = state_store_unclaimed(pipeline->state, &pipeline->arena);
     for (size_t i = 0; i < unclaimed.count; i++)

@@ -1,5 +1,7 @@
 #include "operator/join/fan_out.h"
 
+#include "operator/diversion.h"
+
 #define NO_MATCH UINT32_MAX
 
 /* Output row i is input row inputs[i] with other row matches[i]. The inputs ascend. */
@@ -107,9 +109,7 @@ static Status keep_meeting_condition(const Walk *walk, Pairs *pairs, Error *err)
     FanOut *fan_out = walk->fan_out;
     Batch joined = combine(walk, pairs, fan_out->spec->joined, false);
     Column met;
-    if (program_run(fan_out->condition, &joined, fan_out->op->watermark, &fan_out->batch, &met,
-                    err) != OK)
-        return batch_locate_error(&joined, err);
+    TRY(evaluate_or_null(fan_out->op, fan_out->condition, &joined, &fan_out->batch, &met, 1, err));
     Selection kept = selection_of_true(&fan_out->batch, &met);
     pairs->count = 0;
     for (size_t i = 0; i < kept.count; i++)

@@ -1,5 +1,6 @@
 #include "operator/join/matcher.h"
 
+#include "operator/diversion.h"
 #include "operator/late.h"
 
 enum { MOST_OUTPUT_PER_STEP = 2 };
@@ -127,7 +128,8 @@ Status matcher_read(Matcher *matcher, size_t side, const Batch *in, Arrivals *ou
     Arena *scratch = &matcher->base.scratch;
     const JoinSide *own = &matcher->sides[side];
     Column *keys = ARENA_ARRAY(scratch, Column, matcher->spec->key_count);
-    TRY(program_run(own->keys, in, matcher->base.watermark, scratch, keys, err));
+    TRY(evaluate_or_null(&matcher->base, own->keys, in, scratch, keys, matcher->spec->key_count,
+                         err));
     for (size_t k = 0; k < matcher->spec->key_count; k++)
         if (type_is_floating(keys[k].type)) keys[k] = without_negative_zero(scratch, &keys[k]);
     const uint64_t *matchable = find_matchable(scratch, matcher->spec, keys, in->rows);
@@ -240,8 +242,7 @@ static Status test_candidates(Matcher *matcher, Error *err) {
         decode_side(matcher, side, rows[side], pairs.rows, columns);
     pairs.columns = columns;
     Column met;
-    if (program_run(matcher->condition, &pairs, matcher->base.watermark, arena, &met, err) != OK)
-        return batch_locate_error(&pairs, err);
+    TRY(evaluate_or_null(&matcher->base, matcher->condition, &pairs, arena, &met, 1, err));
     size_t kept = 0;
     for (size_t i = 0, pair = 0; i < matcher->step_count; i++) {
         bool is_pair = matcher->steps[i].other.row;

@@ -1,5 +1,7 @@
 #include "operator/join/unnest.h"
 
+#include "operator/diversion.h"
+
 typedef struct {
     Operator base;
     Program *collection;
@@ -26,7 +28,7 @@ static Status unnest_push(Operator *op, size_t input, const Batch *in, Error *er
     (void)input;
     Unnest *unnest = (Unnest *)op;
     Column lists;
-    TRY(program_run(unnest->collection, in, op->watermark, &op->scratch, &lists, err));
+    TRY(evaluate_or_null(op, unnest->collection, in, &op->scratch, &lists, 1, err));
     Range *ranges = ARENA_ARRAY(&op->scratch, Range, in->rows);
     FOR_EACH_VALID (row, &lists) ranges[row] = COLUMN_VALUES(Range, &lists)[row];
     if (lists.type->kind != TYPE_MULTISET)
