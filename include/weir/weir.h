@@ -95,6 +95,7 @@ typedef struct {
     bool embedded_kafka;    /* Kafka tables use a broker that lives and dies with the session. */
     bool fresh;             /* Jobs ignore their checkpoints and start over. */
     bool accept_state_loss; /* Jobs go on where they would refuse for lost or unusable state. */
+    bool distributed; /* Jobs share their work with every process that runs the same script. */
 } weir_options;
 
 typedef struct weir_session weir_session;
@@ -147,6 +148,9 @@ WEIR_API weir_status weir_state_inspect(weir_session *session, weir_jobs jobs);
 /* Has each running job write a savepoint under `folder`, or where its settings say if that is NULL.
  */
 WEIR_API weir_status weir_state_save(weir_session *session, weir_jobs jobs, const char *folder);
+/* Deletes the internal topics, and so the state, of a script's distributed jobs. Refuses one that
+ * is running. */
+WEIR_API weir_status weir_state_delete(weir_session *session, const weir_script *script);
 
 typedef struct {
     /* NULL only shows the offsets. Otherwise "earliest", "latest", a time, or offsets as in

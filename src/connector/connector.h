@@ -99,8 +99,9 @@ typedef struct {
     int64_t checkpoint_interval_ms; /* How often barriers come, kept or not. */
     bool has_state; /* Operators hold rows that positions alone cannot bring back. */
     bool accept_state_loss;
-    bool fresh;           /* The user asked to start over. */
-    LIST(Sink *) * sinks; /* Those opened so far, for sinks that share a transaction. */
+    bool fresh;                     /* The user asked to start over. */
+    LIST(Sink *) * sinks;           /* Those opened so far, for sinks that share a transaction. */
+    const struct KafkaShard *shard; /* NULL unless the job runs on many machines. */
 } ConnectorContext;
 
 typedef struct {

@@ -30,6 +30,7 @@ typedef struct {
     EmbeddedKafka *embedded_kafka; /* Or NULL. */
     bool fresh;
     bool accept_state_loss;
+    bool distributed;
     _Atomic bool stopping;
     int stop_fd; /* An eventfd, readable while `stopping` is set. */
 } Host;

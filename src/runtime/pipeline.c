@@ -44,6 +44,7 @@ Status pipeline_open_sinks(Pipeline *pipeline, const Job *job, Error *err) {
     Host *host = job->host;
     const Settings *settings = job->plan->settings;
     size_t workers = settings->parallelism > 0 ? (size_t)settings->parallelism : cores_allowed();
+    if (job->shard) workers = 1; /* Each shard of a distributed job has a thread of its own. */
     *pipeline = (Pipeline){.job = job};
     pipeline->context = (ConnectorContext){
         .reporter = &host->reporter,
@@ -56,10 +57,11 @@ Status pipeline_open_sinks(Pipeline *pipeline, const Job *job, Error *err) {
         .crew = crew_new(workers),
         .wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
         .stopping = &host->stopping,
-        .keeps_checkpoints = job->folder,
+        .keeps_checkpoints = job->folder || job->shard,
         .checkpoint_interval_ms = job->barrier_interval_ms,
         .accept_state_loss = host->accept_state_loss,
         .fresh = host->fresh,
+        .shard = job->shard,
         .sinks = arena_zeroed(&pipeline->arena, sizeof *pipeline->context.sinks),
     };
     if (pipeline->context.wake_fd < 0) return error_system(err, "cannot make an event descriptor");
