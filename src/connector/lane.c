@@ -25,7 +25,7 @@ void lane_close(Lane *lane) {
     if (lane->preparer) lane->preparer->close(lane->preparer);
 }
 
-Prepared *lane_prepare(Lane *lane, const Batch *batch) {
+PreparedBatch *lane_prepare(Lane *lane, const Batch *batch) {
     return lane->preparer && batch->rows ? lane->preparer->run(lane->preparer, batch, &lane->arena)
                                          : NULL;
 }

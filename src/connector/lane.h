@@ -25,7 +25,7 @@ size_t lanes_wanted(const ConnectorContext *context);
 void lane_open(Lane *lane, const Source *source, void (*run)(Task *task));
 void lane_close(Lane *lane);
 /* Has the operators after the source do what they can with a batch. May give NULL. */
-Prepared *lane_prepare(Lane *lane, const Batch *batch);
+PreparedBatch *lane_prepare(Lane *lane, const Batch *batch);
 /* Whether the results have grown so large that the rest is better left to the job's thread. */
 bool lane_is_full(const Lane *lane);
 

@@ -18,14 +18,14 @@ typedef struct {
 } Split;
 
 /* What the operators after a source have made of a batch ahead of its turn. */
-typedef struct Prepared Prepared;
+typedef struct PreparedBatch PreparedBatch;
 
 /* One thread at a time may use it. */
 typedef struct Preparer Preparer;
 struct Preparer {
     /* The batch has rows and positions; the source may later shift those, all alike and in place.
      * The result may be NULL. It lives in `arena`, which is freed before the preparer closes. */
-    Prepared *(*run)(Preparer *preparer, const Batch *batch, Arena *arena);
+    PreparedBatch *(*run)(Preparer *preparer, const Batch *batch, Arena *arena);
     void (*close)(Preparer *preparer);
 };
 
@@ -34,8 +34,8 @@ typedef struct {
     Split *split;
     Batch batch;         /* Valid until the next poll. It never waits to fill. */
     Rejections rejected; /* Records of that split, for the errors table. As valid as the batch. */
-    Prepared *prepared;  /* Of the batch, or NULL. */
-    bool ended;          /* Nothing will follow. */
+    PreparedBatch *prepared; /* Of the batch, or NULL. */
+    bool ended;              /* Nothing will follow. */
     /* With no news: when to poll again at the latest, on the steady clock. Zero leaves that to the
      * context's wake_fd. */
     int64_t wake_at_ms;

@@ -38,7 +38,7 @@ typedef struct {
     size_t encoded_start, encoded_end;
 } StageResult;
 
-struct Prepared {
+struct PreparedBatch {
     const Stages *stages;
     int64_t first_position; /* As it was then. */
     Batch stamped;
@@ -101,7 +101,7 @@ static void add_readers(Stages *self, const Pipeline *pipeline, const PlanNode *
 }
 
 /* Gives the batch its time attribute, as event_time_push will. */
-static Status stamp(Stages *self, Prepared *prepared, Arena *arena, Error *err) {
+static Status stamp(Stages *self, PreparedBatch *prepared, Arena *arena, Error *err) {
     Batch in = prepared->stamped;
     Column *columns = ARENA_ARRAY(arena, Column, in.column_count + 1);
     for (size_t i = 0; i < in.column_count; i++) columns[i] = in.columns[i];
@@ -140,11 +140,11 @@ static bool run_stage(Stages *self, const Stage *stage, const Batch *in, Arena *
     return status == OK;
 }
 
-static Prepared *run(Preparer *preparer, const Batch *batch, Arena *arena) {
+static PreparedBatch *run(Preparer *preparer, const Batch *batch, Arena *arena) {
     Stages *self = (Stages *)preparer;
-    Prepared *prepared = ARENA_NEW(arena, Prepared);
-    *prepared = (Prepared){self, batch->positions[0], .stamped = *batch,
-                           .results = ARENA_ARRAY(arena, StageResult, self->stages.count)};
+    PreparedBatch *prepared = ARENA_NEW(arena, PreparedBatch);
+    *prepared = (PreparedBatch){self, batch->positions[0], .stamped = *batch,
+                                .results = ARENA_ARRAY(arena, StageResult, self->stages.count)};
     Error ignored;
     if (self->event_time && stamp(self, prepared, arena, &ignored) != OK) return NULL;
     for (size_t i = 0; i < self->stages.count; i++) {
@@ -215,7 +215,7 @@ static void supply_stage(const Stages *self, const Stage *stage, const StageResu
     stage->op->known_result = &result->out;
 }
 
-void prepared_supply(Prepared *prepared, const Batch *batch) {
+void prepared_supply(PreparedBatch *prepared, const Batch *batch) {
     if (!prepared) return;
     const Stages *self = prepared->stages;
     if (self->event_time) {
@@ -229,7 +229,7 @@ void prepared_supply(Prepared *prepared, const Batch *batch) {
             supply_stage(self, &self->stages.items[i], &prepared->results[i], shift);
 }
 
-void prepared_withdraw(const Prepared *prepared) {
+void prepared_withdraw(const PreparedBatch *prepared) {
     if (!prepared) return;
     const Stages *self = prepared->stages;
     if (self->event_time) {

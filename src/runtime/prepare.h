@@ -13,5 +13,5 @@
 void prepare_enable(Pipeline *pipeline);
 
 /* Around the push of the batch that was prepared. Both accept NULL. */
-void prepared_supply(Prepared *prepared, const Batch *batch);
-void prepared_withdraw(const Prepared *prepared);
+void prepared_supply(PreparedBatch *prepared, const Batch *batch);
+void prepared_withdraw(const PreparedBatch *prepared);

@@ -27,7 +27,7 @@ typedef struct {
 /* One call of Decoder.read_file. */
 typedef struct {
     Decoded decoded;
-    Prepared *prepared; /* Or NULL. */
+    PreparedBatch *prepared; /* Or NULL. */
     size_t used_bytes;
     int64_t first_line, lines;
 } DecodeStep;
