@@ -3,6 +3,7 @@
 #include "connector/kafka/cluster.h"
 #include "connector/kafka/fetcher.h"
 #include "connector/kafka/quiet.h"
+#include "connector/kafka/shard.h"
 #include "connector/kafka/start.h"
 #include "connector/kafka/unpack.h"
 
@@ -61,6 +62,7 @@ static void schedule_discovery(KafkaSource *kafka) {
 static Status add_new_partitions(KafkaSource *kafka, Arena *scratch, Error *err) {
     PartitionList found, fresh = {0}, known = current_partitions(kafka, scratch);
     TRY(cluster_list(&kafka->cluster, &kafka->config->topics, scratch, &found, err));
+    shard_keep_own(kafka->context->shard, &found);
     for (size_t i = 0; i < found.count; i++)
         if (!partitions_find(&known, &found.items[i])) LIST_PUSH(scratch, &fresh, found.items[i]);
     TRY(start_resolve_new(&kafka->cluster, kafka->config, &fresh, err));
@@ -275,6 +277,7 @@ static Status find_starts(KafkaSource *kafka, Str saved, Arena *scratch, Error *
     if (!partitions.count)
         report_warning(kafka->context->reporter, "table %s: there are no %s", config->table,
                        topics_describe(scratch, &config->topics));
+    shard_keep_own(kafka->context->shard, &partitions);
     TRY(redis_offsets_open(&config->redis, kafka->context, &kafka->redis, err));
     bool from_redis = !saved.size && config->start.mode == AT_REDIS;
     if (from_redis) TRY(redis_offsets_read(kafka->redis, &partitions, false, err));
