@@ -166,8 +166,9 @@ static Status bind_order(Draft *draft, Error *err) {
     TRY(relation_check_time_attribute(*input, first.column, span, err));
     if (first.descending)
         return error_set(err, ERR_SQL, span, "a stream is matched in ascending order of its time");
-    SortOrder ties = sort_order_rest(order);
-    *input = relation_sort_by_time(plan, *input, first.column, ties, LATE_AT_WATERMARK, span);
+    TimeSortSpec sort = {relation_row_time(*input, first.column, span), sort_order_rest(order),
+                         LATE_AT_WATERMARK, draft->spec->keys, draft->spec->key_count};
+    *input = relation_sort_keys_by_time(plan, *input, sort);
     return OK;
 }
 
