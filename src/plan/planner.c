@@ -1,5 +1,6 @@
 #include "plan/planner.h"
 
+#include "plan/statement/jar.h"
 #include "plan/statement/session.h"
 #include "sql/parser.h"
 
@@ -106,6 +107,9 @@ static Status plan_statement(Planner *planner, const AstStatement *ast, JobPlan 
     case STATEMENT_DROP_VIEW: return plan_drop(planner, ast, err);
     case STATEMENT_SET: return set(planner, ast->table.options.pairs.items[0], err);
     case STATEMENT_RESET: return reset(planner, ast->columns, err);
+    case STATEMENT_ADD_JAR:
+        report_added_jar(planner->options.reporter, ast->columns.items[0]);
+        return OK;
     case STATEMENT_CREATE_DATABASE:
     case STATEMENT_ALTER_DATABASE:
     case STATEMENT_DROP_DATABASE:

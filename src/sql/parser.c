@@ -144,6 +144,11 @@ static void parse_reset(Parser *p, AstStatement *statement) {
         LIST_PUSH(p->arena, &statement->columns, parser_string(p, "a key"));
 }
 
+static void parse_add_jar(Parser *p, AstStatement *statement) {
+    statement->kind = STATEMENT_ADD_JAR;
+    LIST_PUSH(p->arena, &statement->columns, parser_string(p, "the path of a JAR"));
+}
+
 static void parse_show(Parser *p, AstStatement *statement) {
     static const char *const subjects[] = {
         [SHOW_CATALOGS] = "CATALOGS",
@@ -237,7 +242,7 @@ static const struct {
     {"CREATE", parse_create},   {"DESC", parse_describe}, {"DESCRIBE", parse_describe},
     {"DROP", parse_drop},       {"EXECUTE", parse_job},   {"EXPLAIN", parse_explain},
     {"REPLACE", parse_replace}, {"RESET", parse_reset},   {"SET", parse_set},
-    {"SHOW", parse_show},       {"USE", parse_use},
+    {"SHOW", parse_show},       {"USE", parse_use},       {"ADD JAR", parse_add_jar},
 };
 
 static void parse_statement(Parser *p, AstStatement *statement) {
@@ -269,8 +274,8 @@ static Status parse_script(Parser *p, AstStatementList *out) {
     while (parser_peek(p, 0)->kind != TOKEN_END) {
         if (parser_accept(p, ";")) continue;
         if (parser_choose(p, PHRASES("QUIT", "EXIT")) >= 0) break;
-        /* Connectors and formats are built in, and CREATE FUNCTION is refused. */
-        if (parser_choose(p, PHRASES("ADD JAR", "REMOVE JAR")) >= 0) {
+        /* No JAR is ever loaded. */
+        if (parser_accept(p, "REMOVE JAR")) {
             parser_string(p, "the path of a JAR");
         } else {
             AstStatement *statement = ARENA_NEW(p->arena, AstStatement);

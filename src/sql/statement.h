@@ -93,8 +93,9 @@ typedef enum {
     STATEMENT_USE_DATABASE,
     STATEMENT_USE_CATALOG,
 
-    STATEMENT_SET,   /* table.options: one pair */
-    STATEMENT_RESET, /* columns: one key, or none for all */
+    STATEMENT_SET,     /* table.options: one pair */
+    STATEMENT_RESET,   /* columns: one key, or none for all */
+    STATEMENT_ADD_JAR, /* columns: the path */
 
     STATEMENT_SHOW, /* subject; perhaps name and filter */
 } AstStatementKind;
