@@ -10,7 +10,7 @@ static bool is_handle(const Handle *handle) {
 }
 
 static const char *kind_name(HandleKind kind) {
-    static const char *const names[] = {"stream", "table", "grouped table", "schema"};
+    static const char *const names[] = {"stream", "table"};
     return names[kind - HANDLE_STREAM];
 }
 

@@ -22,8 +22,6 @@
 typedef enum {
     HANDLE_STREAM = 0x7e1f0001,
     HANDLE_TABLE,
-    HANDLE_GROUPED_TABLE,
-    HANDLE_SCHEMA,
     HANDLE_END,
 } HandleKind;
 
@@ -41,12 +39,18 @@ typedef struct {
     const Settings *settings;
 } PendingSink;
 
+typedef struct {
+    void (*run)(void *context);
+    void *context;
+} ChainHook;
+
 /* A session's part. A zeroed one is ready. */
 typedef struct {
     size_t steps;
     Error mistake; /* Its status is OK while there is none. */
     Binder binder;
     LIST(PendingSink) sinks;
+    LIST(ChainHook) after_execute; /* Run whenever weir_execute returns, even from a mistake. */
 } Chain;
 
 typedef struct {

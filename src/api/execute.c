@@ -41,6 +41,10 @@ weir_status weir_execute(weir_session *session) {
     Status status = plan_pending(session, &jobs, &session->error);
     session->chain.sinks.count = 0;
     if (status == OK) status = session_run(session, jobs, &session->error);
+    for (size_t i = 0; i < session->chain.after_execute.count; i++) {
+        ChainHook hook = session->chain.after_execute.items[i];
+        hook.run(hook.context);
+    }
     return session_return(session, status);
 }
 

@@ -157,8 +157,8 @@ static Status coerce(const ExprBuilder *builder, const Expr *arg, const Type *to
     return expr_cast(builder, arg, to, CAST_IMPLICIT, arg->span, out, err);
 }
 
-Status expr_call(const ExprBuilder *builder, const char *name, const Expr *const *args,
-                 size_t count, Span span, const Expr **out, Error *err) {
+static Binding *start_binding(const ExprBuilder *builder, const Expr *const *args, size_t count,
+                              Span span) {
     Arena *arena = builder->arena;
     Argument *given = ARENA_ARRAY(arena, Argument, count);
     for (size_t i = 0; i < count; i++) {
@@ -168,14 +168,19 @@ Status expr_call(const ExprBuilder *builder, const char *name, const Expr *const
     Binding *binding = ARENA_NEW(arena, Binding);
     *binding = (Binding){
         .arena = arena, .rules = builder->rules, .args = given, .arg_count = count, .span = span};
-    TRY(function_bind(name, binding, err));
+    return binding;
+}
 
+static Status make_call(const ExprBuilder *builder, const Binding *binding, const Expr *const *args,
+                        const Expr **out, Error *err) {
+    Arena *arena = builder->arena;
+    size_t count = binding->arg_count;
     const Expr **coerced = ARENA_ARRAY(arena, const Expr *, count);
     for (size_t i = 0; i < count; i++)
         TRY(coerce(builder, args[i], binding->types[i], &coerced[i], err));
     const Expr *call = finish(arena, (Expr){.kind = EXPR_CALL,
                                             .type = binding->result,
-                                            .span = span,
+                                            .span = binding->span,
                                             .traits = binding->flags & FN_TRAITS,
                                             .rules = builder->rules,
                                             .name = binding->function->name,
@@ -186,6 +191,20 @@ Status expr_call(const ExprBuilder *builder, const char *name, const Expr *const
     TRY(check_limits(call, err));
     *out = binding->value ? literal_for(arena, call, binding->value) : fold(arena, call);
     return OK;
+}
+
+Status expr_call(const ExprBuilder *builder, const char *name, const Expr *const *args,
+                 size_t count, Span span, const Expr **out, Error *err) {
+    Binding *binding = start_binding(builder, args, count, span);
+    TRY(function_bind(name, binding, err));
+    return make_call(builder, binding, args, out, err);
+}
+
+Status expr_apply(const ExprBuilder *builder, const Function *row, const Expr *const *args,
+                  size_t count, Span span, const Expr **out, Error *err) {
+    Binding *binding = start_binding(builder, args, count, span);
+    TRY(function_bind_row(row, binding, err));
+    return make_call(builder, binding, args, out, err);
 }
 
 const Expr *expr_substitute(Arena *arena, const Expr *expr, const Expr *const *columns) {

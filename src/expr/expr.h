@@ -24,6 +24,7 @@ typedef enum {
     EXPR_READS_CLOCK = FN_READS_CLOCK,         /* PROCTIME, NOW, CURRENT_TIMESTAMP */
     EXPR_READS_WATERMARK = FN_READS_WATERMARK, /* CURRENT_WATERMARK */
     EXPR_READS_ZONE = FN_READS_ZONE,           /* Depends on table.local-time-zone. */
+    EXPR_CALLS_USER = FN_CALLS_USER,
 } ExprTrait;
 
 /* An expression past either limit is refused. */
@@ -86,6 +87,10 @@ MUST_USE Status expr_cast(const ExprBuilder *builder, const Expr *from, const Ty
  * The NOT forms, BETWEEN and the simple CASE are for the caller to spell with these. */
 MUST_USE Status expr_call(const ExprBuilder *builder, const char *name, const Expr *const *args,
                           size_t count, Span span, const Expr **out, Error *err);
+
+/* Calls a function that is in no registry. See function_bind_row. */
+MUST_USE Status expr_apply(const ExprBuilder *builder, const Function *row, const Expr *const *args,
+                           size_t count, Span span, const Expr **out, Error *err);
 
 /* The expression with column i replaced by columns[i], which has the same type. */
 const Expr *expr_substitute(Arena *arena, const Expr *expr, const Expr *const *columns);

@@ -41,7 +41,8 @@ typedef struct {
 
 /* The rows that a result is made of. */
 typedef enum {
-    KEEP_FOLD, /* None: its fold can also take rows back. */
+    KEEP_FOLD,  /* None: its fold can also take rows back. */
+    KEEP_BYTES, /* None: a user's function keeps bytes of its own. See user.h. */
     KEEP_FIRST,
     KEEP_LAST,
     KEEP_LEAST, /* These two may have a fold, for when no row is taken back. */
@@ -66,6 +67,7 @@ typedef Status FinishKernel(Arena *arena, const Aggregate *aggregate, KeptGroups
                             Error *err);
 
 typedef struct AggregateFunction AggregateFunction;
+typedef struct UserFunction UserFunction;
 
 struct Aggregate {
     const AggregateFunction *function;
@@ -80,6 +82,10 @@ struct Aggregate {
     Keeping keeping;
     const FoldKernels *fold;
     FinishKernel *finish;
+
+    /* Of KEEP_BYTES, and otherwise NULL. */
+    const UserFunction *user;
+    const ValueRules *rules;
 
     /* Of KEEP_RANKS, which keeps only its first argument. A third is the row's weight. */
     const double *fractions;

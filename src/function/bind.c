@@ -116,7 +116,7 @@ static Status bind_row(const Function *row, Binding *binding, Error *err) {
     binding->kernel = row->kernel;
     binding->data = row->data;
     binding->kernel_arg_count = binding->arg_count;
-    TRY(signature_resolve(row->signature, binding, err));
+    if (row->signature) TRY(signature_resolve(row->signature, binding, err));
     if (row->bind) TRY(row->bind(binding, err));
     if (!binding->kernel && binding->arg_count)
         binding->kernel = row->kernels[type_storage(binding->types[0])];
@@ -132,6 +132,12 @@ Status function_bind(const char *name, Binding *binding, Error *err) {
         if (signature_match(at.row->signature, binding)) return bind_row(at.row, binding, err);
     return function_exists(name) ? refuse_arguments(name, binding, err)
                                  : refuse_name(name, binding->span, err);
+}
+
+Status function_bind_row(const Function *row, Binding *binding, Error *err) {
+    binding->types = ARENA_ARRAY(binding->arena, const Type *, binding->arg_count);
+    for (size_t i = 0; i < binding->arg_count; i++) binding->types[i] = binding->args[i].type;
+    return bind_row(row, binding, err);
 }
 
 void binding_prefer_instants(Binding *binding) {

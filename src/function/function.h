@@ -35,12 +35,13 @@ typedef enum {
     FN_READS_CLOCK = 2,     /* Call.now_ms */
     FN_READS_WATERMARK = 4, /* Call.watermark */
     FN_READS_ZONE = 8,      /* ValueRules.zone */
-    FN_TRAITS = 15,         /* The flags above, which pass on to enclosing expressions. */
+    FN_CALLS_USER = 16, /* Runs a program's code: never at plan time, ahead, or twice at once. */
+    FN_TRAITS = 31,     /* The flags above, which pass on to enclosing expressions. */
 
-    FN_SEES_NULLS = 16,  /* The kernel also gets the rows in which an argument is NULL. */
-    FN_NULLABLE = 32,    /* The result type is nullable even if no argument is. */
-    FN_NOT_NULL = 64,    /* The result type is NOT NULL even if an argument is nullable. */
-    FN_GIVES_JSON = 128, /* JSON_OBJECT and JSON_ARRAY embed the result as JSON, not as a string. */
+    FN_SEES_NULLS = 32,  /* The kernel also gets the rows in which an argument is NULL. */
+    FN_NULLABLE = 64,    /* The result type is nullable even if no argument is. */
+    FN_NOT_NULL = 128,   /* The result type is NOT NULL even if an argument is nullable. */
+    FN_GIVES_JSON = 256, /* JSON_OBJECT and JSON_ARRAY embed the result as JSON, not as a string. */
 } FunctionFlag;
 
 /* What a kernel gets, once per batch. */
@@ -166,3 +167,6 @@ void function_offer_names(Nearest *nearest);
 
 /* Binds a call by name. The caller sets `arena`, `rules`, `args`, `arg_count` and `span`. */
 MUST_USE Status function_bind(const char *name, Binding *binding, Error *err);
+/* Likewise for a row that is in no registry. It has no signature: `types` start as the arguments'
+ * own, and its `bind` checks them and sets the result. */
+MUST_USE Status function_bind_row(const Function *row, Binding *binding, Error *err);
