@@ -107,6 +107,10 @@ struct Operator {
     const Batch *known_result;
     size_t known_rows;
 
+    /* Or NULL: sees the first rows that arrive, before the operator does. */
+    void (*peek)(void *context, const Batch *in);
+    void *peek_context;
+
     /* The operator sets these. */
     int64_t alarm_ms;
     bool satisfied; /* Wants no more rows, as a LIMIT that is reached. */
