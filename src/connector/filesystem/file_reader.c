@@ -1,5 +1,13 @@
 #include "connector/filesystem/file_reader.h"
 
+void file_reader_open(FileReader *reader, PieceSpec spec, const Reporter *reporter) {
+    reader->ahead.spec = spec;
+    reader->bad = bad_records_open(spec.format, reporter, true);
+    reader->format = *spec.format;
+    reader->format.uncounted = &reader->uncounted;
+    reader->decoder = spec.format->format->open_decoder(&reader->format, spec.demand, reporter);
+}
+
 static Status resume(FileReader *reader, Str position, Str *layout, Error *err) {
     Reader saved = {.rest = position};
     reader->unread.line = reader_int(&saved);
@@ -101,12 +109,18 @@ static Status refill(FileReader *reader, InputState *state, Error *err) {
 static Status decode(FileReader *reader, Arena *arena, DecodeStep *out, Error *err) {
     const DecodeStep *taken =
         reader->piece ? piece_take_step(reader->piece, &reader->unread) : NULL;
-    if (!taken)
-        return reader->decoder->read_file(reader->decoder, &reader->unread,
-                                          reader->ahead.spec.context->batch_rows, arena,
-                                          &out->decoded, err);
-    *out = *taken;
-    return OK;
+    Status status = OK;
+    if (taken) {
+        *out = *taken;
+    } else {
+        reader->uncounted = (Uncounted){.arena = arena};
+        status = reader->decoder->read_file(reader->decoder, &reader->unread,
+                                            reader->ahead.spec.context->batch_rows, arena,
+                                            &out->decoded, err);
+        out->mishaps = reader->uncounted.list;
+    }
+    bad_records_count(&reader->bad, out->mishaps);
+    return status;
 }
 
 Status file_reader_next(FileReader *reader, Arena *arena, DecodeStep *out, InputState *state,
@@ -136,6 +150,7 @@ void file_reader_end(FileReader *reader) {
 void file_reader_free(FileReader *reader) {
     file_reader_end(reader);
     reader->decoder->close(reader->decoder);
+    bad_records_close(&reader->bad);
     read_ahead_free(&reader->ahead);
     buffer_free(&reader->buffer);
     buffer_free(&reader->layout);

@@ -14,12 +14,17 @@ typedef struct {
     size_t tried_size; /* How large `unread` was when it said so. */
     uint64_t fingerprint;
 
-    ReadAhead ahead; /* The owner sets its spec. */
-    Piece *piece;    /* If not NULL, `unread` is in this, and its steps are those that come next. */
+    FormatSpec format;
+    Uncounted uncounted; /* Of its own decoder. */
+    BadRecords bad;      /* Counts for that one, and for those of the pieces. */
+    ReadAhead ahead;
+    Piece *piece; /* If not NULL, `unread` is in this, and its steps are those that come next. */
     bool has_given_rows, is_at_line_start;
     Buffer layout;
 } FileReader;
 
+/* Sets up a zeroed reader, which then stays in its place. */
+void file_reader_open(FileReader *reader, PieceSpec spec, const Reporter *reporter);
 /* `position` is empty, or what file_reader_save wrote for this file. */
 MUST_USE Status file_reader_begin(FileReader *reader, const Origin *file, Str position, Error *err);
 /* Appends the position after the last rows. A pipe has none, so for it this appends nothing. */

@@ -37,11 +37,13 @@ static bool try_step(Piece *piece, FileInput *in, DecodeStep *step) {
     FileInput from = *in;
     Error ignored;
     *step = (DecodeStep){.first_line = from.line};
+    piece->uncounted = (Uncounted){.arena = &lane->arena};
     if (decoder->read_file(decoder, in, spec->context->batch_rows, &lane->arena, &step->decoded,
                            &ignored) != OK ||
         lane->has_reported ||
         !str_equal(decoder_layout(decoder, &piece->layout), buffer_view(&spec->layout)))
         return false;
+    step->mishaps = piece->uncounted.list;
     step->used_bytes = from.bytes.size - in->bytes.size;
     step->lines = in->line - from.line;
     Batch batch = spec->make_batch(spec->source, &step->decoded, &lane->arena);
@@ -55,7 +57,7 @@ static void run(Task *task) {
     if (!read_bytes(piece)) return;
     if (!piece->decoder)
         piece->decoder =
-            spec->format.format->open_decoder(&spec->format, spec->demand, &piece->lane.reporter);
+            spec->format->format->open_decoder(&piece->format, spec->demand, &piece->lane.reporter);
     if (piece->decoder->begin_file)
         piece->decoder->begin_file(piece->decoder, buffer_view(&spec->layout));
     FileInput in = {.origin = spec->file, .bytes = piece_bytes(piece), .line = UNKNOWN_LINE};
@@ -69,6 +71,8 @@ static void run(Task *task) {
 Piece *piece_new(const PieceSpec *spec) {
     Piece *piece = NEW(Piece);
     piece->spec = spec;
+    piece->format = *spec->format;
+    piece->format.uncounted = &piece->uncounted;
     lane_open(&piece->lane, spec->source, run);
     return piece;
 }
@@ -106,6 +110,8 @@ const DecodeStep *piece_take_step(Piece *piece, FileInput *in) {
     positions_shift(decoded->positions, decoded->rows, shift);
     for (size_t i = 0; i < decoded->rejected.count; i++)
         decoded->rejected.items[i].position += shift;
+    for (size_t i = 0; i < step->mishaps.count; i++)
+        step->mishaps.items[i].record.position += shift;
     in->bytes = str_from(in->bytes, step->used_bytes);
     in->line += step->lines;
     return step;

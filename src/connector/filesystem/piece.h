@@ -8,7 +8,7 @@
 #pragma once
 
 #include "connector/lane.h"
-#include "format/format.h"
+#include "format/bad_records.h"
 
 /* What the pieces of a table share. It changes only while all are at rest. */
 typedef struct {
@@ -16,7 +16,7 @@ typedef struct {
     /* Gives the source's batch for rows of the current file. Any worker may call. */
     Batch (*make_batch)(const Source *source, const Decoded *decoded, Arena *arena);
     const ConnectorContext *context;
-    FormatSpec format;
+    const FormatSpec *format;
     const Demand *demand; /* Of the format's row. */
 
     int fd;
@@ -28,6 +28,7 @@ typedef struct {
 typedef struct {
     Decoded decoded;
     PreparedBatch *prepared; /* Or NULL. */
+    MishapList mishaps;
     size_t used_bytes;
     int64_t first_line, lines;
 } DecodeStep;
@@ -35,6 +36,8 @@ typedef struct {
 typedef struct {
     Lane lane;
     const PieceSpec *spec;
+    FormatSpec format;
+    Uncounted uncounted;
     Decoder *decoder;
     Buffer buffer, layout;
     /* Set before it is run: */

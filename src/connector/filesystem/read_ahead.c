@@ -22,7 +22,7 @@ void read_ahead_offer(ReadAhead *ahead, const Input *input, const Origin *file, 
     ahead->ring_size = lanes_wanted(spec->context);
     spec->fd = input_plain_fd(input);
     if (!decoder || !ahead->ring_size || count < FEWEST_PIECES || spec->fd < 0 ||
-        spec->format.format->record_unit)
+        spec->format->format->record_unit)
         return;
     spec->file = file;
     decoder_layout(decoder, &spec->layout);

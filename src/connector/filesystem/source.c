@@ -294,13 +294,10 @@ Status file_source_open(const void *any_config, const ConnectorContext *context,
         .demand = demand,
         .column_count = config->row->field_count + config->metadata.count,
     };
-    PieceSpec *pieces = &source->reader.ahead.spec;
-    *pieces = (PieceSpec){&source->base, make_batch, context, config->format,
-                          .demand = stored_demand(source)};
-    pieces->format.tentative = true;
+    PieceSpec pieces = {&source->base, make_batch, context, &config->format,
+                        .demand = stored_demand(source)};
+    file_reader_open(&source->reader, pieces, context->reporter);
     source->reader.charset = config->charset;
-    source->reader.decoder =
-        config->format.format->open_decoder(&config->format, pieces->demand, context->reporter);
     Status status = saved.size ? restore(source, saved, err) : list_files(source, err);
     if (status != OK) {
         file_source_close(&source->base);

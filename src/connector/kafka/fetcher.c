@@ -8,6 +8,7 @@
 #define QUEUED_KBYTES 2048
 
 enum { CHUNK_RECORDS = 1024, CHUNK_BYTES = 512 << 10, MOST_HELD_CHUNKS = 48 };
+enum { MOST_EARLY_CHUNKS = 8 }; /* With fewer in use, a preview may drain the queue. */
 
 /* Copies of records, of any partitions, that are freed together. */
 typedef struct Chunk Chunk;
@@ -26,6 +27,8 @@ struct Run {
     Fetched fetched;
     Chunk *chunk; /* The run lives in its arena. */
     Run *later;
+    size_t value_bytes;
+    bool is_waiting, was_previewed;
 };
 
 /* The opaque value of a librdkafka topic. */
@@ -114,6 +117,7 @@ static void finish_filling(Fetcher *fetcher) {
 static Run *unlink_run(Fetcher *fetcher, Run **link) {
     Run *run = *link;
     *link = run->later;
+    run->is_waiting = false;
     if (!run->later) fetcher->end = link;
     return run;
 }
@@ -200,6 +204,7 @@ static Run *begin_run(Fetcher *fetcher, const rd_kafka_message_t *message) {
                                      .keys = chunk->keys ? chunk->keys + at : NULL,
                                      .envelopes = chunk->envelopes ? chunk->envelopes + at : NULL};
     run->chunk = chunk;
+    run->is_waiting = true;
     chunk->users++;
     *fetcher->end = run;
     fetcher->end = &run->later;
@@ -269,6 +274,7 @@ static void take_message(rd_kafka_message_t *message, void *opaque) {
 
     Chunk *chunk = fetcher->filling;
     size_t at = chunk->count++;
+    run->value_bytes += message->len;
     chunk->offsets[at] = message->offset;
     chunk->values[at] = copy_bytes(chunk, message->payload, message->len);
     if (chunk->keys) chunk->keys[at] = copy_bytes(chunk, message->key, message->key_len);
@@ -338,4 +344,27 @@ Status fetcher_next(Fetcher *fetcher, Fetched *out, Error *err) {
     } while (drain(fetcher));
     *out = (Fetched){0};
     return client_serve(&fetcher->client, 0, err);
+}
+
+const Fetched *fetcher_preview(Fetcher *fetcher, size_t least_bytes) {
+    Run **link = &fetcher->oldest;
+    do {
+        for (; *link; link = &(*link)->later) {
+            Run *run = *link;
+            if (run->was_previewed || is_held_back(run) || run->value_bytes <= least_bytes)
+                continue;
+            run->was_previewed = true;
+            run->chunk->users++;
+            return &run->fetched;
+        }
+    } while (fetcher->chunks_in_use < MOST_EARLY_CHUNKS && drain(fetcher));
+    return NULL;
+}
+
+void fetcher_end_preview(Fetcher *fetcher, const Fetched *run) {
+    release_chunk(fetcher, ((const Run *)run)->chunk);
+}
+
+bool fetcher_will_give(const Fetched *run) {
+    return ((const Run *)run)->is_waiting && !is_held_back((const Run *)run);
 }

@@ -44,3 +44,10 @@ void fetcher_stop(Fetcher *fetcher, Feed *feed);
 int64_t fetcher_end(const Fetcher *fetcher, const Feed *feed);
 /* Waits only if every broker is gone. After nothing, the context's wake_fd signals more. */
 MUST_USE Status fetcher_next(Fetcher *fetcher, Fetched *out, Error *err);
+
+/* Shows, once each and in order, the runs of that many bytes or more that fetcher_next is to give
+ * later; or NULL. Until its preview ends, such a run stays as it is, and any thread may read it. */
+const Fetched *fetcher_preview(Fetcher *fetcher, size_t least_bytes);
+void fetcher_end_preview(Fetcher *fetcher, const Fetched *run);
+/* Whether a previewed run is still to be given, and is not held back. */
+bool fetcher_will_give(const Fetched *run);

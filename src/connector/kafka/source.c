@@ -5,7 +5,7 @@
 #include "connector/kafka/quiet.h"
 #include "connector/kafka/shard.h"
 #include "connector/kafka/start.h"
-#include "connector/kafka/unpack.h"
+#include "connector/kafka/unpack_ahead.h"
 
 typedef struct {
     Source source; /* Each of its splits is the start of a Feed. */
@@ -17,6 +17,7 @@ typedef struct {
     RedisOffsets *redis; /* Or NULL. */
     Fetcher *fetcher;
     Unpacker *unpacker;
+    UnpackAhead *ahead;
     size_t started, finished; /* Counts of splits. They are started in order. */
     int64_t discover_at_ms;   /* Zero: never. */
     Tally failed_commits;
@@ -99,8 +100,10 @@ static Status take_records(KafkaSource *kafka, Feed *feed, Records records, Poll
     feed->split.caught_up = false;
     out->stamps.records = records.count;
     out->split = &feed->split;
-    Status status = unpacker_read(kafka->unpacker, &feed->at, &feed->split.origin, &records,
-                                  &out->batch, &out->rejected, err);
+    Status status = unpack_ahead_take(kafka->ahead, &records, out)
+                        ? OK
+                        : unpacker_read(kafka->unpacker, &feed->at, &feed->split.origin, &records,
+                                        &out->batch, &out->rejected, err);
     if (status == OK) {
         report_count(&kafka->counting, RECORDS_READ, records.count);
         advance(kafka, feed, next, out);
@@ -244,6 +247,7 @@ static void publish_with(Source *source, Sink *sink) {
 
 static void close_source(Source *source) {
     KafkaSource *kafka = (KafkaSource *)source;
+    unpack_ahead_close(kafka->ahead);
     fetcher_close(kafka->fetcher);
     unpacker_close(kafka->unpacker);
     redis_offsets_close(kafka->redis);
@@ -314,6 +318,7 @@ Status kafka_open_source(const void *config, const ConnectorContext *context, co
         close_source(&kafka->source);
         return status;
     }
+    kafka->ahead = unpack_ahead_open(&kafka->source, config, demand, context, kafka->fetcher);
     schedule_discovery(kafka);
     *out = &kafka->source;
     return OK;
