@@ -1,6 +1,7 @@
 #include "format/bad_records.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 struct Mishaps {
     Tally tally;
@@ -66,14 +67,18 @@ static Status count(BadRecords *bad, Record record, size_t index, Error *err) {
     const char *outcome =
         index == bad->spec.row->field_count ? "skipped a record" : "set a value to NULL";
     Mishaps *mishaps = &bad->mishaps[index];
+    bool whole = index == bad->spec.row->field_count;
+    report_count(bad->reporter, whole ? RECORDS_SKIPPED : VALUES_NULLED, 1);
     if (!tally_add(&mishaps->tally)) return OK;
     locate(record, err);
     if (!mishaps->first) {
         size_t size = strlen(err->message) + 1;
         mishaps->first = memcpy(memory_alloc(size), err->message, size);
     }
-    report_warning(bad->reporter, "%s (%" PRIu64 " so far): %s", outcome, mishaps->tally.count,
-                   err->message);
+    char subject[256];
+    snprintf(subject, sizeof subject, "%zu %s", index, bad->spec.table);
+    report_diagnosis(bad->reporter, DIAGNOSIS_BAD_RECORDS, subject, "%s (%" PRIu64 " so far): %s",
+                     outcome, mishaps->tally.count, err->message);
     return OK;
 }
 

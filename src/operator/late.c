@@ -7,6 +7,7 @@
 
 void late_drop(Operator *op, LateRows *late, const Batch *in, size_t row, int64_t behind_ms) {
     op->late_rows++;
+    late->furthest_behind_ms = MAX(late->furthest_behind_ms, behind_ms);
     bool is_told = tally_add(&late->tally);
     if (!is_told && !op->diversions) return;
     char reason[512];
@@ -14,10 +15,12 @@ void late_drop(Operator *op, LateRows *late, const Batch *in, size_t row, int64_
              late->time_name, behind_ms / 1000, (int)(behind_ms % 1000), late->cause);
     bool is_taken = op->diversions && divert_late_row(op, in, row, reason);
     if (is_told && !is_taken)
-        report_warning(op->context.reporter,
-                       "%s%sdropped a late row (%" PRIu64 " so far): %s; a longer delay in the "
-                       "WATERMARK clause would keep it",
-                       batch_place(in, row).text, in->origin ? ": " : "", op->late_rows, reason);
+        report_diagnosis(op->context.reporter, DIAGNOSIS_LATE_ROWS, late->time_name,
+                         "%s%sdropped a late row (%" PRIu64 " so far): %s; a longer delay in the "
+                         "WATERMARK clause, by %" PRId64 " s, would have kept %s",
+                         batch_place(in, row).text, in->origin ? ": " : "", op->late_rows, reason,
+                         late->furthest_behind_ms / 1000 + 1,
+                         op->late_rows == 1 ? "it" : "them all");
 }
 
 void late_report_total(const Operator *op) {

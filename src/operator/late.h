@@ -7,6 +7,7 @@ typedef struct {
     const char *time_name;
     const char *cause; /* Completes "... behind the watermark, and ". */
     Tally tally;
+    int64_t furthest_behind_ms;
 } LateRows;
 
 /* Counts a row of the batch being pushed in Operator.late_rows. Unless it is diverted, or many have

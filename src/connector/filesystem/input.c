@@ -119,6 +119,11 @@ void input_close(Input *input) {
     free(input);
 }
 
+int64_t input_offset_on_disk(const Input *input, int64_t given) {
+    if (!S_ISREG(input->status.st_mode) || input_plain_fd(input) >= 0) return given;
+    return lseek(input->fd, 0, SEEK_CUR) - (int64_t)input->packed.size;
+}
+
 int input_plain_fd(const Input *input) {
     return S_ISREG(input->status.st_mode) && !input->unpack && !input->converts ? input->fd : -1;
 }

@@ -20,6 +20,8 @@ void input_close(Input *input); /* Accepts NULL. */
 const struct stat *input_status(const Input *input);
 /* For pread, if it is a regular file whose bytes are given as they are stored. Otherwise -1. */
 int input_plain_fd(const Input *input);
+/* About how far into the file reading has got, once it has given `given` bytes. */
+int64_t input_offset_on_disk(const Input *input, int64_t given);
 
 /* Appends up to `size` bytes, or what they convert to. Only a pipe is ever waiting. */
 MUST_USE Status input_read(Input *input, Buffer *out, size_t size, InputState *state, Error *err);

@@ -53,20 +53,33 @@ static void find_lookalike(JsonReader *reader, const JsonNode *parent, JsonNode 
         if (key.size > LONGEST_KEY_COMPARED || json_keys_search(parent->keys, key)) continue;
         char spelling[LONGEST_KEY_COMPARED + 1] = {0};
         memcpy(spelling, key.data, key.size);
-        if (!looks_alike(name, spelling) || type_find_field(parent->type, spelling) >= 0) continue;
+        if (type_find_field(parent->type, spelling) >= 0) continue;
+        if (!node->unused_key)
+            node->unused_key = arena_printf(&reader->nodes, "%s", str_excerpt(key).text);
+        if (!looks_alike(name, spelling)) continue;
         node->lookalike = arena_printf(&reader->nodes, "%s", str_excerpt(key).text);
         return;
     }
 }
 
 static void warn(JsonReader *reader, const JsonNode *parent, JsonNode *node) {
-    if (!node->lookalike || node->has_warned || node->absences != parent->objects) return;
+    if (!node->unused_key || node->has_warned || node->absences != parent->objects) return;
+    if (!node->lookalike && parent->objects < OBJECTS_BEFORE_WARNING) return;
     node->has_warned = true;
-    report_warning(reader->bad->reporter,
-                   "table %s: `%s` has appeared in none of %" PRIu64 " record%s and is NULL, while "
-                   "the unused key `%s` has; keys must match in spelling and case",
-                   reader->bad->spec.table, node->path, parent->objects, plural(parent->objects),
-                   node->lookalike);
+    if (!node->lookalike) {
+        report_diagnosis(reader->bad->reporter, DIAGNOSIS_COLUMN_ABSENT, node->path,
+                         "table %s: `%s` is NULL in the first %" PRIu64 " records, which lack that "
+                         "key but have others, such as `%s`; if it is one of those, name the "
+                         "column after it",
+                         reader->bad->spec.table, node->path, parent->objects, node->unused_key);
+        return;
+    }
+    report_diagnosis(reader->bad->reporter, DIAGNOSIS_COLUMN_MISSPELT, node->path,
+                     "table %s: `%s` has appeared in none of %" PRIu64
+                     " record%s and is NULL, while "
+                     "the unused key `%s` has; keys must match in spelling and case",
+                     reader->bad->spec.table, node->path, parent->objects, plural(parent->objects),
+                     node->lookalike);
 }
 
 void json_study_absence(JsonReader *reader, const JsonNode *parent, JsonNode *node,

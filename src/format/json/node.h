@@ -25,7 +25,8 @@ struct JsonNode {
     JsonKeys *keys;   /* Of a ROW: place i + 1 belongs to child i. */
     uint64_t objects; /* Of a ROW: how many were read. */
     uint64_t absences;
-    const char *lookalike; /* A key of no field that was seen where this one was absent. */
+    const char *lookalike;  /* A key of no field that was seen where this one was absent. */
+    const char *unused_key; /* Any key beside it that no column has. */
     bool has_warned;
     const Type *type;
     const char *path; /* For messages: "bid.price" */
@@ -78,6 +79,8 @@ MUST_USE Status json_read_patched(JsonReader *reader, JsonNode *patch, JsonNode 
 
 /* scalar.c */
 JsonRead *json_scalar_reader(const Type *type);
+/* For a fraction whose strings have a decimal comma. Bare numbers have a point all the same. */
+JsonRead json_read_with_commas;
 /* Hands the cause in reader->err to the policy on bad values. */
 COLD Status json_reject(JsonReader *reader, const JsonNode *node);
 /* For a value of the wrong kind altogether; `wanted` is "an array", say. */
