@@ -111,7 +111,7 @@ struct Format {
     bool holds_changes;       /* It reads and writes all four kinds of change. */
     /* What a position in its files counts, if they are binary and have no lines; else NULL. */
     const char *record_unit;
-    bool is_container; /* Its files cannot be entered at the start of any line. */
+    bool waits_for_server; /* Its decoders may, so they run on the job's own thread alone. */
     size_t config_size;
     /* Checks the parsed options against each other and the row, and may complete `config`. */
     Status (*check)(Arena *arena, const FormatSpec *spec, void *config, const Properties *options,
