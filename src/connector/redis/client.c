@@ -56,7 +56,8 @@ static Status bear(RedisClient *client, Patience *patience, Error *err) {
         return err->status;
     }
     if (lasting && tally_add(&client->warnings))
-        report_warning(client->context->reporter, "%s; trying again", fault->message);
+        report_diagnosis(client->context->reporter, DIAGNOSIS_SERVER, "Redis", "%s; trying again",
+                         fault->message);
     if (patience->tries)
         poll(NULL, 0, MIN(FIRST_PAUSE_MS << MIN(patience->tries - 1, 8), LONGEST_PAUSE_MS));
     patience->tries++;
@@ -201,11 +202,16 @@ static Status collect(RedisClient *client, size_t count, Repeats *repeats, Error
     return OK;
 }
 
+static Status end_waiting(const RedisClient *client, const Patience *patience) {
+    if (patience->tries) report_withdraw(client->context->reporter, DIAGNOSIS_SERVER, "Redis");
+    return OK;
+}
+
 static Status see_through(RedisClient *client, size_t count, Error *err) {
     for (Patience patience = {0};; count = client->errand_count) {
         Repeats repeats = {0};
         TRY(collect(client, count, &repeats, err));
-        if (!repeats.count) return OK;
+        if (!repeats.count) return end_waiting(client, &patience);
         TRY(bear(client, &patience, err));
         dispatch(client, 0);
     }
@@ -258,7 +264,7 @@ Status redis_confirm(RedisClient *client, const RedisCommands *list, Error *err)
             TRY(bear(client, &patience, err));
             continue;
         }
-        if (!nodes->lost_writes) return OK;
+        if (!nodes->lost_writes) return end_waiting(client, &patience);
         nodes->lost_writes = false;
         error_describe(&client->fault, ERR_TRANSIENT, NO_SPAN,
                        "Redis went away before its writes were confirmed");
