@@ -107,6 +107,10 @@ Parsed date_parse(Str text, int64_t *days);
 Parsed time_parse(Str text, TimeText *out);
 Parsed timestamp_parse(Str text, TimeText *out);
 
+/* Of a date that ends in its year, and has its month as a number. */
+typedef enum { DATE_ANY_ORDER, DATE_DAY_FIRST, DATE_MONTH_FIRST } DateOrder;
+Parsed timestamp_parse_ordered(Str text, DateOrder order, TimeText *out);
+
 /* Takes one of `names` off the front of `rest`, in any letter case, whole or as its first three
  * letters. Returns its number from 1, or 0. */
 int calendar_take_name(Str *rest, const char *const *names, int count);

@@ -81,7 +81,8 @@ static bool take_date_separator(Str *rest) {
 
 /* The year has four digits and comes first or last. When it is last, the other two must show which
  * is the month, unless they stand between points: nobody writes the month first that way. */
-static Parsed order_date_parts(const DatePart *parts, bool dotted, CivilDate *date) {
+static Parsed order_date_parts(const DatePart *parts, bool dotted, DateOrder order,
+                               CivilDate *date) {
     if (parts[0].digits == 4) {
         *date = (CivilDate){parts[0].value, parts[1].value, parts[2].value};
         return parts[1].digits <= 2 && parts[2].digits - 1 < 2 ? PARSE_OK : PARSE_MALFORMED;
@@ -93,6 +94,10 @@ static Parsed order_date_parts(const DatePart *parts, bool dotted, CivilDate *da
     CivilDate month_first = {parts[2].value, parts[0].value, parts[1].value};
     bool day_may_lead = parts[0].digits && civil_is_valid(day_first);
     bool month_may_lead = parts[1].digits && civil_is_valid(month_first);
+    if (order && parts[0].digits && parts[1].digits) {
+        day_may_lead &= order == DATE_DAY_FIRST;
+        month_may_lead &= order == DATE_MONTH_FIRST;
+    }
     *date = day_may_lead ? day_first : month_first;
     if (day_may_lead && month_may_lead && !dotted && date->day != date->month)
         return PARSE_AMBIGUOUS;
@@ -108,7 +113,7 @@ static bool take_signed_date(Str *rest, CivilDate *date) {
            cursor_take(rest, '-') && cursor_take_number(rest, 2, 2, &date->day);
 }
 
-static Parsed take_date(Str *rest, int64_t *days) {
+static Parsed take_date(Str *rest, DateOrder order, int64_t *days) {
     CivilDate date = {0};
     Parsed parsed = PARSE_MALFORMED;
     if (str_starts_with(*rest, STR("+")) || str_starts_with(*rest, STR("-"))) {
@@ -120,7 +125,7 @@ static Parsed take_date(Str *rest, int64_t *days) {
         bool dotted = str_starts_with(*rest, STR("."));
         if (take_date_separator(rest) && take_date_part(rest, &parts[1]) &&
             take_date_separator(rest) && take_date_part(rest, &parts[2]))
-            parsed = order_date_parts(parts, dotted, &date);
+            parsed = order_date_parts(parts, dotted, order, &date);
     }
     if (!civil_is_valid(date)) return PARSE_MALFORMED;
     *days = civil_to_days(date);
@@ -128,7 +133,7 @@ static Parsed take_date(Str *rest, int64_t *days) {
 }
 
 Parsed date_parse(Str text, int64_t *days) {
-    Parsed parsed = take_date(&text, days);
+    Parsed parsed = take_date(&text, DATE_ANY_ORDER, days);
     return text.size ? PARSE_MALFORMED : parsed;
 }
 
@@ -188,9 +193,13 @@ Parsed time_parse(Str text, TimeText *out) {
 }
 
 Parsed timestamp_parse(Str text, TimeText *out) {
+    return timestamp_parse_ordered(text, DATE_ANY_ORDER, out);
+}
+
+Parsed timestamp_parse_ordered(Str text, DateOrder order, TimeText *out) {
     *out = (TimeText){0};
     int64_t days = 0;
-    Parsed parsed = take_date(&text, &days);
+    Parsed parsed = take_date(&text, order, &days);
     if (parsed == PARSE_MALFORMED) return parsed;
     if (text.size) {
         /* The colon is that of web server logs: 17/May/2015:10:05:03 +0000. */

@@ -40,8 +40,15 @@ READER(read_boolean) {
     return FIELD_OK;
 }
 
-static NOINLINE FieldStatus parse_integer(Str text, int64_t *value) {
-    return trim(&text) ? (FieldStatus)int_parse(text, value) : FIELD_NULL;
+static NOINLINE FieldStatus parse_integer(const FieldReader *reader, Str text, Arena *arena,
+                                          int64_t *value) {
+    if (!trim(&text)) return FIELD_NULL;
+    if (!number_respell(&text, reader->marks, arena)) return FIELD_AMBIGUOUS;
+    /* A column with gaps comes out of many tools as 12.0. */
+    size_t end = text.size;
+    while (end && text.data[end - 1] == '0') end--;
+    if (end && end < text.size && text.data[end - 1] == '.') text.size = end - 1;
+    return (FieldStatus)int_parse(text, value);
 }
 
 #define INTEGER_READER(name, T)                                                                    \
@@ -49,7 +56,7 @@ static NOINLINE FieldStatus parse_integer(Str text, int64_t *value) {
         int64_t value = 0;                                                                         \
         FieldStatus status = FIELD_OK;                                                             \
         if (UNLIKELY(int_scan(text.data, &value) != end_of(text)))                                 \
-            status = parse_integer(text, &value);                                                  \
+            status = parse_integer(reader, text, arena, &value);                                   \
         *(T *)slot = (T)value;                                                                     \
         return status == FIELD_OK && (T)value != value ? FIELD_OVERFLOW : status;                  \
     }
@@ -59,15 +66,10 @@ INTEGER_READER(read_int32, int32_t)
 INTEGER_READER(read_int64, int64_t)
 
 /* A DOUBLE, FLOAT or DECIMAL that the scanners have turned down. */
-static NOINLINE FieldStatus parse_fractional(const FieldReader *reader, Str text, Arena *arena,
+static NOINLINE FieldStatus parse_fractional(FieldReader *reader, Str text, Arena *arena,
                                              void *slot) {
     if (!trim(&text)) return FIELD_NULL;
-    const char *comma = reader->decimal_comma ? memchr(text.data, ',', text.size) : NULL;
-    if (comma) {
-        char *copy = arena_copy(arena, text.data, text.size);
-        copy[comma - text.data] = '.';
-        text.data = copy;
-    }
+    if (!number_respell(&text, reader->marks, arena)) return FIELD_AMBIGUOUS;
     const Type *type = reader->type;
     Parsed parsed = type->kind == TYPE_DOUBLE ? double_parse(text, slot)
                     : type->kind == TYPE_FLOAT
@@ -97,15 +99,13 @@ READER(read_decimal) {
 READER(read_date) {
     if (!trim(&text)) return FIELD_NULL;
     int64_t days = 0;
-    Parsed parsed = date_scan(text.data, &reader->date, &days) == end_of(text)
-                        ? PARSE_OK
-                        : date_parse(text, &days);
-    /* Some writers give every date a time of midnight, which adds nothing to it. */
-    TimeText time;
-    if (parsed == PARSE_MALFORMED && timestamp_parse(text, &time) == PARSE_OK && !time.nanos &&
-        time.millis % MILLIS_PER_DAY == 0) {
+    Parsed parsed = PARSE_OK;
+    if (UNLIKELY(date_scan(text.data, &reader->date, &days) != end_of(text))) {
+        TimeText time;
+        parsed = timestamp_parse_ordered(text, reader->date_order, &time);
+        /* Some writers give every date a time of midnight, which adds nothing to it. */
+        if (time.nanos || time.millis % MILLIS_PER_DAY) return FIELD_MALFORMED;
         days = time.millis / MILLIS_PER_DAY;
-        parsed = PARSE_OK;
     }
     *(int32_t *)slot = (int32_t)days;
     return (FieldStatus)parsed;
@@ -127,7 +127,7 @@ READER(read_timestamp) {
     time.has_offset = end == end_of(text) - 1 && *end == 'Z';
     if (UNLIKELY(end != end_of(text) && !time.has_offset)) {
         if (!trim(&text)) return FIELD_NULL;
-        Parsed parsed = timestamp_parse(text, &time);
+        Parsed parsed = timestamp_parse_ordered(text, reader->date_order, &time);
         if (parsed != PARSE_OK) return (FieldStatus)parsed;
     }
     Column target = {.type = reader->type, .values = slot};
@@ -159,81 +159,23 @@ FieldReader field_reader(const Type *type, const ValueRules *rules) {
         [TYPE_INTERVAL_MILLIS] = read_int64,
     };
     assert(!type_is_nested(type));
-    return (FieldReader){.read = by_kind[type->kind],
-                         .type = type,
-                         .rules = rules,
-                         .slot_size = storage_size(type_storage(type))};
+    return (FieldReader){
+        .read = by_kind[type->kind],
+        .type = type,
+        .rules = rules,
+        .slot_size = storage_size(type_storage(type)),
+        .marks = lone_marks(DECIMAL_UNKNOWN, (SpellingClues){0}, type_is_integer(type))};
 }
 
-static void hint_at_wider_type(const Type *type, const char *name, Str text, Error *err) {
-    int64_t value;
-    if (type->kind == TYPE_DECIMAL) {
-        error_hint(err, "declare `%s` with more digits; " OVERFLOW_HINT, name);
-    } else {
-        error_hint(err, "declare `%s` as %s", name,
-                   int_parse(text, &value) == PARSE_OK ? "BIGINT" : "DECIMAL(38, 0) or STRING");
-    }
-}
-
-static void hint_at_epoch_column(const char *name, const NumberParts *number, Error *err) {
-    /* Seconds have had ten digits since 2001, and each finer unit has three more. */
-    size_t digits = number->whole.size;
-    const char *unit = digits < 12   ? "seconds"
-                       : digits < 15 ? "milliseconds"
-                       : digits < 18 ? "microseconds"
-                                     : "nanoseconds";
-    const char *divisor = digits < 15 ? "" : digits < 18 ? " / 1000" : " / 1000000";
-    error_hint(err,
-               "a bare number has no unit; if it counts %s since 1970, declare `%s` %s, "
-               "`%s_time` AS TO_TIMESTAMP_LTZ(`%s`%s, %d)",
-               unit, name, number->fraction.size ? "DOUBLE" : "BIGINT", name, name, divisor,
-               digits < 12 ? 0 : 3);
-}
-
-static void hint_at_pattern(const Type *type, const char *name, const char *lead, const char *date,
-                            Error *err) {
-    bool timed = type_is_timestamp(type);
-    error_hint(err, "%s declare `%s` STRING and give its pattern, as in %s(`%s`, '%s%s')", lead,
-               name, timed ? "TO_TIMESTAMP" : "TO_DATE", name, date, timed ? " HH:mm:ss" : "");
-}
-
-static void hint_at_spelling(const Type *type, const char *name, Str text, Error *err) {
-    NumberParts number;
-    TimeText time;
-    bool is_number = number_split(text, &number);
-    if (type_is_timestamp(type) && is_number) {
-        hint_at_epoch_column(name, &number, err);
-    } else if (type->kind == TYPE_DATE && timestamp_parse(text, &time) == PARSE_OK) {
-        error_hint(err, "it has a time of day: declare `%s` as TIMESTAMP(3)", name);
-    } else if (type_is_timestamp(type) || type->kind == TYPE_DATE) {
-        hint_at_pattern(type, name, "if it is a real date in another spelling,", "yyyyMMdd", err);
-    } else if (type_is_integer(type) && is_number) {
-        error_hint(err, "declare `%s` as DOUBLE or DECIMAL", name);
-    } else if (type->kind == TYPE_TIME) {
-        error_hint(err, "a time reads like 23:59:59, with no zone");
-    } else if (type->kind == TYPE_BOOLEAN) {
-        error_hint(err, "a BOOLEAN is true or false, yes or no, or 1 or 0");
-    } else if (type_is_binary(type)) {
-        error_hint(err, "bytes are read as Base64; for other text, declare `%s` as STRING", name);
-    }
-}
-
-Status field_error(const FieldReader *reader, FieldStatus status, const char *name, Str text,
-                   Error *err) {
+void field_reader_spell(FieldReader *reader, SpellingOptions options, SpellingClues clues,
+                        const char *prefix) {
     const Type *type = reader->type;
-    const char *problem = status == FIELD_OVERFLOW    ? "overflows"
-                          : status == FIELD_AMBIGUOUS ? "is ambiguous as"
-                                                      : "cannot be read as";
-    error_describe(err, ERR_DATA, NO_SPAN, "column \"%s\": '%s' %s %s", name,
-                   str_excerpt(text).text, problem, type_name(type).text);
-    if (status == FIELD_OVERFLOW) {
-        hint_at_wider_type(type, name, str_trim(text), err);
-    } else if (status == FIELD_AMBIGUOUS) {
-        hint_at_pattern(type, name, "the day or the month may come first, so", "dd/MM/yyyy", err);
-    } else {
-        hint_at_spelling(type, name, str_trim(text), err);
-    }
-    return ERR_DATA;
+    *reader = field_reader(type, reader->rules);
+    reader->prefix = prefix;
+    reader->date_order = options.date_order;
+    if (!type_is_number(type)) return;
+    reader->marks = lone_marks(options.decimal_mark, clues, type_is_integer(type));
+    if (field_doubts_points(reader)) reader->read = parse_fractional;
 }
 
 #define WRITER(name)                                                                               \

@@ -13,12 +13,13 @@
 #include "base/zone.h"
 #include "column/column.h"
 #include "column/value_rules.h"
+#include "format/spelling.h"
 
 typedef enum {
     FIELD_OK = PARSE_OK,
     FIELD_MALFORMED = PARSE_MALFORMED,
     FIELD_OVERFLOW = PARSE_OVERFLOW,
-    FIELD_AMBIGUOUS = PARSE_AMBIGUOUS, /* 01/02/2024 */
+    FIELD_AMBIGUOUS = PARSE_AMBIGUOUS, /* 01/02/2024, or 1,234 */
     /* No failure, and no value: blank text for a type other than text or bytes, or a DECIMAL that
      * does not fit under wrap_overflow. */
     FIELD_NULL,
@@ -33,13 +34,26 @@ struct FieldReader {
     const Type *type;
     const ValueRules *rules;
     size_t slot_size;
-    bool decimal_comma; /* The caller may set it: 35,8 then reads like 35.8. */
+    LoneMarks marks;
+    DateOrder date_order;
+    const char *prefix; /* Of the options that settle those; NULL if there are none. */
     DateCache date;
     ZoneCache zone;
 };
 
 /* For any type that is not nested. */
 FieldReader field_reader(const Type *type, const ValueRules *rules);
+/* Has it follow a format's options, and what a file has shown. */
+void field_reader_spell(FieldReader *reader, SpellingOptions options, SpellingClues clues,
+                        const char *prefix);
+
+/* If so, the scanners do not agree with it on 1.234. */
+static inline bool field_doubts_points(const FieldReader *reader) {
+    return reader->marks.point != MARK_STARTS_FRACTION && !type_is_integer(reader->type);
+}
+
+/* Whether text stands for a missing value, as n/a does, or is a spreadsheet's error. */
+bool is_placeholder(Str text);
 
 static inline FieldStatus field_read(FieldReader *reader, Str text, Arena *arena, Column *column,
                                      size_t row) {

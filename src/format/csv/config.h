@@ -9,6 +9,7 @@
 #pragma once
 
 #include "format/format.h"
+#include "format/spelling.h"
 
 enum { CSV_NO_CHARACTER = -1 };
 
@@ -24,6 +25,7 @@ typedef struct {
     const char *delimiter_option, *quote_option, *escape_option;
     const char *element_delimiter;
     const char *null_literal; /* Or NULL. */
+    SpellingOptions spelling;
     bool disables_quotes;
     bool ignores_errors;
     bool scientific_decimals;

@@ -1,5 +1,6 @@
 #include "format/csv/convert.h"
 
+#include "base/cursor.h"
 #include "format/csv/numbers.h"
 #include "format/text_input.h"
 
@@ -32,7 +33,25 @@ CsvConverter csv_converter(Arena *arena, const FormatSpec *spec, const Demand *d
                           .readers = readers};
 }
 
+void csv_converter_spell(CsvConverter *converter, SpellingClues clues) {
+    for (size_t i = 0; i < converter->row->field_count; i++) {
+        const Type *type = converter->row->fields[i].type;
+        for (size_t k = 0; k < MAX(type->field_count, 1); k++)
+            field_reader_spell(&converter->readers[i][k], converter->config->spelling, clues,
+                               converter->bad.spec.prefix);
+    }
+}
+
+bool csv_is_total_row(Str record) {
+    cursor_take(&record, '"');
+    size_t size = 0;
+    while (size < record.size && !strchr(",;\t|\"", record.data[size])) size++;
+    return is_total_label((Str){record.data, size});
+}
+
 Status csv_blame(CsvConverter *converter, Str record, int64_t position, int column, Error *err) {
+    if (csv_is_total_row(record))
+        error_hint(err, "this looks like a row of totals: remove it from the file");
     if (converter->doubtful_line && position == converter->doubtful_line) {
         Error cause = *err;
         error_hint(err, "%s%sif this line is a header, set '%signore-first-line' = 'true'",
@@ -48,17 +67,9 @@ static bool means_null(const CsvConfig *config, Str text) {
            (config->null_literal && str_equal(text, str_of(config->null_literal)));
 }
 
-/* Between semicolons it always is. Between tabs or bars, 1,234 could be a thousand and more. */
-static bool comma_is_decimal_point(char delimiter, Str text) {
-    if (delimiter == ',') return false;
-    text = str_trim(text);
-    return delimiter == ';' || text.size < 4 || text.data[text.size - 4] != ',';
-}
-
 static FieldStatus read_text(const CsvConverter *converter, FieldReader *reader, Str text,
                              Arena *arena, void *slot) {
     if (means_null(converter->config, text)) return FIELD_NULL;
-    reader->decimal_comma = comma_is_decimal_point(converter->delimiter, text);
     return reader->read(reader, text, arena, slot);
 }
 
@@ -66,7 +77,7 @@ bool csv_field_is_readable(CsvConverter *converter, size_t column, Str text, Are
     if (type_is_nested(converter->row->fields[column].type)) return true;
     int128 slot;
     FieldStatus status = read_text(converter, converter->readers[column], text, arena, &slot);
-    return status == FIELD_OK || status == FIELD_NULL;
+    return status == FIELD_OK || status == FIELD_NULL || status == FIELD_AMBIGUOUS;
 }
 
 static Status blame_value(Work *work, size_t row, Error *err) {
@@ -92,6 +103,9 @@ static NOINLINE Status read_slowly(Work *work, size_t row, FieldReader *reader, 
         text_not_utf8(text, err);
     } else {
         field_error(reader, status, work->converter->row->fields[work->index].name, text, err);
+        if (is_placeholder(str_trim(text)))
+            error_hint(err, "if it marks a missing value, set '%snull-literal' = '%s'",
+                       work->converter->bad.spec.prefix, str_excerpt(text).text);
     }
     return blame_value(work, row, err);
 }
@@ -230,6 +244,7 @@ static Status read_column(Work *work, Error *err) {
         return read_strings(work, err);
     }
     work->column = column_flat(work->arena, type, work->count);
+    if (field_doubts_points(work->converter->readers[work->index])) return read_others(work, err);
     switch (type->kind) {
     case TYPE_TINYINT: return read_with(scan_tinyint, work, err);
     case TYPE_SMALLINT: return read_with(scan_smallint, work, err);

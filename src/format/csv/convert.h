@@ -15,7 +15,6 @@ typedef struct {
     /* Of the rows at hand: */
     const Origin *origin;
     const int64_t *message_positions; /* NULL in a file. */
-    char delimiter;                   /* Says where a comma may be a decimal point. */
     int64_t doubtful_line;            /* A file's first, if it looks like a header; or 0. */
 } CsvConverter;
 
@@ -23,11 +22,15 @@ typedef struct {
 CsvConverter csv_converter(Arena *arena, const FormatSpec *spec, const Demand *demand,
                            const Reporter *reporter);
 
+/* Settles how numbers and dates are read, until it is called again. */
+void csv_converter_spell(CsvConverter *converter, SpellingClues clues);
+
 /* When a value is bad, *out holds the rows before it. */
 MUST_USE Status csv_convert(CsvConverter *converter, const CsvRows *rows, Arena *arena,
                             Decoded *out, Error *err);
 
-/* Whether a field would convert, whatever the demand. Nested types always do. */
+/* Whether a field would convert, in one reading or in two, whatever the demand. Nested types always
+ * do. */
 bool csv_field_is_readable(CsvConverter *converter, size_t column, Str text, Arena *arena);
 
 /* A row's line, or the offset of its message. */
@@ -38,6 +41,8 @@ static inline int64_t csv_position(const CsvConverter *converter, int64_t positi
 static inline Place csv_place(const CsvConverter *converter, int64_t position) {
     return origin_place(converter->origin, csv_position(converter, position));
 }
+
+bool csv_is_total_row(Str record);
 
 enum { CSV_WHOLE_RECORD = -1 };
 

@@ -27,6 +27,7 @@ static const Option csv_options[] = {
     {.key = "null-literal",
      OPT_STRING(CsvConfig, null_literal),
      .doc = "The text that stands for NULL."},
+    SPELLING_OPTIONS(CsvConfig),
     {.key = "empty-string-as-null",
      OPT_BOOL(CsvConfig, empty_is_null),
      .fallback = "false",
@@ -149,6 +150,8 @@ static Status csv_check(Arena *arena, const FormatSpec *spec, void *any_config,
     CsvConfig *config = any_config;
     Spelling spelling = {arena, spec->prefix, options};
     TRY(check_dialect(spelling, config, err));
+    if (spec->is_sink && config->spelling.decimal_mark == DECIMAL_COMMA)
+        return refuse(spelling, "decimal-separator", "is for reading: weir writes a point", err);
     config->detects_header = !properties_find(options, full_key(spelling, "ignore-first-line"));
     config->fills_missing_fields =
         properties_find(options, full_key(spelling, "fail-on-missing-columns")) &&

@@ -24,8 +24,8 @@ typedef struct {
     CsvDialect dialect;
 
     /* What has been said already. */
-    bool told_header, told_short_line, told_empty_row, told_delimiter[UCHAR_MAX + 1];
-    Tally titles, doubts;
+    bool told_header, told_spaces, told_short_line, told_empty_row, told_delimiter[UCHAR_MAX + 1];
+    Tally titles, doubts, totals;
 } CsvDecoder;
 
 static void rows_reserve(CsvRows *rows, const Demand *demand, size_t capacity, Arena *arena) {
@@ -151,7 +151,9 @@ static void adopt_layout(CsvDecoder *decoder, CsvLayout layout) {
     decoder->layout = layout;
     decoder->dialect = decoder->config->dialect;
     if (layout.delimiter) decoder->dialect.delimiter = (Str){&decoder->layout.delimiter, 1};
-    decoder->converter.delimiter = decoder->dialect.delimiter.data[0];
+    csv_converter_spell(
+        &decoder->converter,
+        (SpellingClues){layout.decimal_mark, decoder->dialect.delimiter.data[0] == ';'});
     decoder->converter.doubtful_line = layout.doubtful_line;
 }
 
@@ -165,6 +167,12 @@ static void report_layout(CsvDecoder *decoder, const Origin *file) {
                     "('%sfield-delimiter' overrules this)",
                     file->name, str_excerpt(decoder->dialect.delimiter).text, prefix);
     *told_delimiter = true;
+    if (layout->is_spaced && !decoder->told_spaces)
+        report_warning(decoder->reporter,
+                       "%s has a space after each delimiter, which is kept in text; "
+                       "'%strim-spaces' = 'true' drops it",
+                       file->name, prefix);
+    decoder->told_spaces |= layout->is_spaced;
     if (!layout->header_line || !decoder->config->detects_header) return;
     if (layout->title.size && tally_add(&decoder->titles))
         report_note(decoder->reporter, "%s: skipped the title above line %" PRId64 ": %s",
@@ -201,6 +209,19 @@ static Status cut_file(CsvDecoder *decoder, FileInput *in, CsvRows *rows, Arena 
     return OK;
 }
 
+/* A file's end is not known yet when its last line is read, but the bytes at hand do run out. */
+static void check_last_row(CsvDecoder *decoder, const CsvRows *rows, const FileInput *in,
+                           const Decoded *out) {
+    if (!out->rows || rows->column_count < 2 || str_trim(in->bytes).size) return;
+    size_t last = rows->count - 1;
+    if (out->positions[out->rows - 1] == rows->positions[last] &&
+        csv_is_total_row(rows->records[last]) && tally_add(&decoder->totals))
+        report_warning(decoder->reporter,
+                       "%s looks like a row of totals, but is read as a row; remove it from the "
+                       "file, or leave it out with WHERE",
+                       origin_place(in->origin, rows->positions[last]).text);
+}
+
 static Status read_file(Decoder *base, FileInput *in, size_t max_rows, Arena *arena, Decoded *out,
                         Error *err) {
     CsvDecoder *decoder = (CsvDecoder *)base;
@@ -213,6 +234,7 @@ static Status read_file(Decoder *base, FileInput *in, size_t max_rows, Arena *ar
         finish(decoder, &rows, cut_file(decoder, in, &rows, arena, err), arena, out, err);
     bad_records_end_file(&decoder->converter.bad, rows.records, arena, out);
     TRY(status);
+    check_last_row(decoder, &rows, in, out);
     bool kept_doubtful_line = out->rows && out->positions[0] == decoder->layout.doubtful_line;
     if (kept_doubtful_line && decoder->config->detects_header && tally_add(&decoder->doubts))
         report_warning(decoder->reporter,
@@ -231,6 +253,7 @@ static void begin_file(Decoder *base, Str saved) {
     layout.delimiter = (char)reader_int(&reader);
     layout.header_line = reader_int(&reader);
     decoder->is_settled = !reader.damaged;
+    layout.decimal_mark = (DecimalMark)reader_int(&reader); /* Older checkpoints end before it. */
     adopt_layout(decoder, layout);
 }
 
@@ -239,6 +262,7 @@ static void save_file(const Decoder *base, Buffer *out) {
     if (!decoder->is_settled) return;
     buffer_put_int(out, decoder->layout.delimiter);
     buffer_put_int(out, decoder->layout.header_line);
+    buffer_put_int(out, decoder->layout.decimal_mark);
 }
 
 /* A message is most often one record, but each line of it counts. */

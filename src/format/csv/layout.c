@@ -69,7 +69,7 @@ static LineKind header_kind(const Type *row, const Str *fields) {
     return kind;
 }
 
-static LineKind classify(Sniffer *sniffer, const CsvDialect *dialect, const CsvRecord *record) {
+static LineKind classify(Sniffer *sniffer, const CsvRecord *record) {
     CsvConverter *converter = sniffer->converter;
     size_t columns = converter->row->field_count;
     if (record->kind != RECORD_FIELDS)
@@ -81,7 +81,6 @@ static LineKind classify(Sniffer *sniffer, const CsvDialect *dialect, const CsvR
         LineKind header = header_kind(converter->row, sniffer->fields);
         if (header != LINE_OTHER) return header;
     }
-    converter->delimiter = dialect->delimiter.data[0];
     size_t filled = 0;
     for (size_t i = 0; i < columns; i++) {
         if (!csv_field_is_readable(converter, i, sniffer->fields[i], sniffer->arena))
@@ -104,7 +103,7 @@ static bool next_line(Sniffer *sniffer, bool counts, Line *best) {
         line.record = csv_record_read(dialect, rest->bytes, rest->at_end, sniffer->fields,
                                       sniffer->converter->row->field_count, sniffer->arena);
         if (line.record.kind == RECORD_UNFINISHED) return false;
-        line.kind = classify(sniffer, dialect, &line.record);
+        line.kind = classify(sniffer, &line.record);
         is_blank |= line.kind == LINE_BLANK;
         tallied[i] = *line.candidate;
         tallied[i].rows += line.kind == LINE_ROW;
@@ -242,7 +241,7 @@ static Status read_top(Sniffer *sniffer, FileInput *first_row, CsvLayout *out, b
         if (line.kind == LINE_REORDERED_HEADER && !best->rows)
             return refuse_order(sniffer, &line, number, err);
         if (line.kind == LINE_HEADER && !best->rows) {
-            *out = (CsvLayout){delimiter_of(sniffer, line.candidate), number, first_text, 0};
+            *out = (CsvLayout){delimiter_of(sniffer, line.candidate), number, .title = first_text};
             *first_row = sniffer->rest;
             *settled = true;
             return OK;
@@ -269,6 +268,42 @@ static bool skip_header(Sniffer *sniffer, CsvLayout *out) {
         out->header_line = sniffer->rest.line;
         if (!next_line(sniffer, false, &line)) return sniffer->rest.at_end;
     } while (line.record.kind == RECORD_COMMENT);
+    return true;
+}
+
+static void study_row(const Sniffer *sniffer, const CsvRecord *record, CsvLayout *out) {
+    const Type *row = sniffer->converter->row;
+    bool has_text = false;
+    out->is_spaced = true;
+    for (size_t i = 0; i < MIN(row->field_count, record->field_count); i++) {
+        const Type *type = row->fields[i].type;
+        if (!out->decimal_mark && type_is_number(type))
+            out->decimal_mark = number_decimal_mark(sniffer->fields[i]);
+        has_text |= i && type_is_text(type);
+        out->is_spaced &= !i || str_starts_with(sniffer->fields[i], STR(" "));
+    }
+    out->is_spaced &= has_text && record->field_count > 2;
+}
+
+/* Learns from the first row. Where semicolons were detected, 1.234 may well be a thousand and more,
+ * so it is worth waiting for a row that tells. False if that takes more bytes. */
+static bool study_rows(Sniffer *sniffer, CsvLayout *out) {
+    const Type *row = sniffer->converter->row;
+    CsvDialect dialect = sniffer->converter->config->dialect;
+    if (out->delimiter) dialect.delimiter = (Str){&out->delimiter, 1};
+    bool looks_on = out->delimiter == ';' && has_column(row, has_fraction);
+    Str rest = sniffer->rest.bytes;
+    for (size_t count = 0; count < MAX_LINES; count++) {
+        if (!rest.size) return !may_grow(sniffer);
+        CsvRecord record = csv_record_read(&dialect, rest, sniffer->rest.at_end, sniffer->fields,
+                                           row->field_count, sniffer->arena);
+        if (record.kind == RECORD_UNFINISHED) return !may_grow(sniffer);
+        rest = str_from(rest, record.size);
+        if (record.kind == RECORD_FIELDS) study_row(sniffer, &record, out);
+        bool is_blank =
+            record.kind == RECORD_COMMENT || (!record.text.size && row->field_count > 1);
+        if (!is_blank && (out->decimal_mark || !looks_on)) break;
+    }
     return true;
 }
 
@@ -300,6 +335,10 @@ Status csv_layout_settle(CsvConverter *converter, FileInput *in, Arena *arena, C
         sniffer.rest.at_end = false;
     }
     TRY(read_top(&sniffer, &first_row, out, settled, err));
+    if (!*settled) return OK;
+    const char *end = sniffer.rest.bytes.data + sniffer.rest.bytes.size;
+    sniffer.rest.bytes = (Str){first_row.bytes.data, (size_t)(end - first_row.bytes.data)};
+    *settled = study_rows(&sniffer, out);
     if (!*settled) return OK;
     in->bytes = str_from(in->bytes, (size_t)(first_row.bytes.data - in->bytes.data));
     in->line = first_row.line;

@@ -8,10 +8,12 @@
 #include "format/csv/convert.h"
 
 typedef struct {
-    char delimiter;        /* Zero: the table's own. */
-    int64_t header_line;   /* Zero: there is no header. */
-    Str title;             /* The first text above the header, if any. */
-    int64_t doubtful_line; /* The first, if it looks like a header or title and is kept; or 0. */
+    char delimiter;           /* Zero: the table's own. */
+    int64_t header_line;      /* Zero: there is no header. */
+    Str title;                /* The first text above the header, if any. */
+    int64_t doubtful_line;    /* The first, if it looks like a header or title and is kept; or 0. */
+    DecimalMark decimal_mark; /* As its first rows show it. */
+    bool is_spaced;           /* A space follows each delimiter of its first row. */
 } CsvLayout;
 
 /* Moves `in` from the top of a file to its first row. Leaves it where it is, with *settled false,

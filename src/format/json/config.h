@@ -3,6 +3,7 @@
 
 #include "base/simd.h"
 #include "format/format.h"
+#include "format/spelling.h"
 
 typedef enum { TIMESTAMPS_SQL, TIMESTAMPS_ISO_8601 } TimestampStandard;
 typedef enum { NULL_KEY_FAIL, NULL_KEY_DROP, NULL_KEY_LITERAL } NullKeyMode;
@@ -15,6 +16,7 @@ typedef struct {
 typedef struct {
     bool fail_on_missing_field;
     bool ignore_parse_errors;
+    SpellingOptions spelling;
     TimestampStandard timestamp_standard;
     NullKeyMode null_key_mode;
     const char *null_key_literal;
@@ -30,6 +32,7 @@ typedef struct {
      OPT_BOOL(JsonConfig, ignore_parse_errors),                                                    \
      .fallback = "false",                                                                          \
      .doc = "Skip broken records and read bad values as NULL; both are counted and reported."},    \
+    SPELLING_OPTIONS(JsonConfig),                                                                  \
     {.key = "timestamp-format.standard",                                                           \
      OPT_CHOICE(JsonConfig, timestamp_standard, "SQL", "ISO-8601"),                                \
      .fallback = "SQL",                                                                            \

@@ -1,4 +1,5 @@
 #include "base/hash.h"
+#include "format/json/config.h"
 #include "format/json/node.h"
 
 static ALWAYS_INLINE Status note_absence(JsonReader *reader, JsonNode *parent, JsonNode *node,
@@ -159,8 +160,12 @@ static void build_keys(Arena *arena, const JsonKeys *none, JsonNode *node) {
 static void build_node(JsonReader *reader, const JsonKeys *none, JsonNode *node,
                        const Demand *demand) {
     if (!type_is_nested(node->type)) {
-        node->read = json_scalar_reader(node->type);
-        node->text = field_reader(node->type, reader->bad->spec.rules);
+        const FormatSpec *spec = &reader->bad->spec;
+        const JsonConfig *config = spec->config;
+        node->text = field_reader(node->type, spec->rules);
+        field_reader_spell(&node->text, config->spelling, (SpellingClues){0}, spec->prefix);
+        node->read = field_doubts_points(&node->text) ? json_read_with_commas
+                                                      : json_scalar_reader(node->type);
         return;
     }
     build_children(reader, none, node, demand);

@@ -64,6 +64,12 @@ static NOINLINE Status read_any(JsonReader *reader, JsonNode *node, JsonValue va
     return read_text(reader, node, unquoted_text(reader, value), column, row);
 }
 
+Status json_read_with_commas(JsonReader *reader, JsonNode *node, JsonValue value, Column *column,
+                             size_t row) {
+    node->text.marks.point = *value.start == '"' ? MARK_ENDS_THOUSANDS : MARK_STARTS_FRACTION;
+    return read_any(reader, node, value, column, row);
+}
+
 static Status read_null(JsonReader *reader, JsonNode *node, JsonValue value, Column *column,
                         size_t row) {
     (void)reader, (void)node, (void)value, (void)column, (void)row;

@@ -37,6 +37,20 @@ static void fields_become_values(void **state) {
         {&BIGINT_TYPE, "-9223372036854775808", "-9223372036854775808"},
         {&DOUBLE_TYPE, "2.25e3", "2250.0"},
         {&FLOAT_TYPE, "35.8", "35.8"},
+        {&DOUBLE_TYPE, "35,8", "35.8"},
+        {&DOUBLE_TYPE, "0,125", "0.125"},
+        {&DOUBLE_TYPE, "1234,567", "1234.567"},
+        {&DOUBLE_TYPE, "1,234E+03", "1234.0"},
+        {&DOUBLE_TYPE, "1,234.5", "1234.5"},
+        {&DOUBLE_TYPE, "1.234,567", "1234.567"},
+        {&DOUBLE_TYPE, "1\u00a0234,5", "1234.5"},
+        {&DOUBLE_TYPE, "(6.75)", "-6.75"},
+        {&DOUBLE_TYPE, "6.75-", "-6.75"},
+        {&DOUBLE_TYPE, "\u22126.75", "-6.75"},
+        {&INT_TYPE, "1.547.718", "1547718"},
+        {&INT_TYPE, "12,34,567", "1234567"},
+        {&INT_TYPE, "1'200", "1200"},
+        {&INT_TYPE, "120.00", "120"},
         {&MONEY_TYPE, "-12.345", "-12.35"},
         {&BOOLEAN_TYPE, "No", "false"},
         {&BYTES_TYPE, "/0E=", "[-1, 65]"},
@@ -58,7 +72,19 @@ static void failures_say_what_to_declare(void **state) {
         {&INT_TYPE, "3000000000", "'3000000000' overflows INT; declare `c` as BIGINT"},
         {&INT_TYPE, "1.9", "as DOUBLE or DECIMAL"},
         {&MONEY_TYPE, "1000", OVERFLOW_HINT},
-        {&DOUBLE_TYPE, "35,8", "cannot be read as DOUBLE"},
+        {&DOUBLE_TYPE, "1,234", "is ambiguous as DOUBLE"},
+        {&INT_TYPE, "1.000", "is ambiguous as INT"},
+        {&INT_TYPE, "1,5", "as DOUBLE or DECIMAL"},
+        {&DOUBLE_TYPE, "1,23,4", "cannot be read as DOUBLE"},
+        {&DOUBLE_TYPE, "1.2.3", "cannot be read as DOUBLE"},
+        {&DOUBLE_TYPE, "1,234,56", "cannot be read as DOUBLE"},
+        {&DOUBLE_TYPE, "1,234 567", "cannot be read as DOUBLE"},
+        {&DOUBLE_TYPE, "12 34", "cannot be read as DOUBLE"},
+        {&DOUBLE_TYPE, "-5-", "cannot be read as DOUBLE"},
+        {&DOUBLE_TYPE, ",", "cannot be read as DOUBLE"},
+        {&DOUBLE_TYPE, "$5", "currency sign"},
+        {&DOUBLE_TYPE, "N/A", "missing value"},
+        {&DATE_TYPE, "45366", "serial number"},
         {&BOOLEAN_TYPE, "maybe", "true or false"},
         {&BYTES_TYPE, "Q", "Base64"},
         {&DATE_TYPE, "01/02/2024", "TO_DATE(`c`, 'dd/MM/yyyy')"},
@@ -75,10 +101,12 @@ static void failures_say_what_to_declare(void **state) {
 
 static void commas_and_wrapping_are_asked_for(void **state) {
     FieldReader reader = field_reader(&MONEY_TYPE, &(ValueRules){.wrap_overflow = true});
-    reader.decimal_comma = true;
+    field_reader_spell(&reader, (SpellingOptions){.decimal_mark = DECIMAL_COMMA},
+                       (SpellingClues){0}, "");
     assert_string_equal(outcome(*state, reader, "-6,75"), "-6.75");
     assert_string_equal(outcome(*state, reader, "1000"), "null");
-    assert_non_null(strstr(outcome(*state, reader, "1.000,5"), "cannot be read"));
+    assert_string_equal(outcome(*state, reader, "1,234"), "1.23");
+    assert_string_equal(outcome(*state, reader, "1.234"), "null");
 }
 
 static void values_are_written_as_flink_writes_them(void **state) {
