@@ -36,6 +36,7 @@ static const char *state_name(Arena *arena, const PlanNode *node, const PlanNode
     if (node->kind == &PLAN_SCAN) return arena_printf(arena, "source %s", node->scan.table.name);
     if (node->kind == &PLAN_SINK) return arena_printf(arena, "sink %s", node->sink.table.name);
     if (!node->kind->state_kind) return NULL;
+    if (node->given_name) return node->given_name;
     return arena_printf(arena, "%s into %s", node->kind->state_kind,
                         sink->kind == &PLAN_SINK ? sink->sink.table.name : "the result");
 }
