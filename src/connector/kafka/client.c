@@ -265,3 +265,8 @@ Status client_serve(Client *client, int wait_ms, Error *err) {
     TRY(raise_failure(client, err));
     return client->down ? client_reach(client, err) : OK;
 }
+
+/* librdkafka wraps the broker's code in others of its own, and only its words come through. */
+bool client_was_denied(const Error *err) {
+    return strcasestr(err->message, "authorization failed");
+}

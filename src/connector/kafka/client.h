@@ -46,3 +46,5 @@ int client_patience_ms(const Client *client);
 bool client_is_stopping(const Client *client);
 /* Describes librdkafka's error as "cannot <task>: <detail>". `detail` may be NULL. */
 Status client_fail(const char *task, rd_kafka_resp_err_t code, const char *detail, Error *err);
+/* Whether a failure was an access rule's doing. */
+bool client_was_denied(const Error *err);

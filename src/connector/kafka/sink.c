@@ -3,7 +3,7 @@
 #include "connector/kafka/kafka.h"
 #include "connector/kafka/latest.h"
 #include "connector/kafka/pack.h"
-#include "connector/kafka/transaction.h"
+#include "connector/kafka/shard.h"
 
 /* Records that are held back go out early once their copies take this much. */
 enum { MOST_HELD_BYTES = 16 << 20 };
@@ -118,6 +118,7 @@ static Status prepare(Sink *sink, const Barrier *barrier, Buffer *saved, Error *
     KafkaSink *kafka = (KafkaSink *)sink;
     Producer *producer = &kafka->outlet->producer;
     TRY(explained(kafka, send_latest(kafka, err), err));
+    if (kafka->outlet->transactions.of_shard) return OK; /* The shard commits before it reads on. */
     if (kafka->config->guarantee == GUARANTEE_NONE && !barrier->last) return idle(sink, err);
     TRY(explained(kafka, producer_flush(producer, err), err));
     /* What comes before the commit belongs to the next transaction. */
@@ -161,6 +162,9 @@ static void close_sink(Sink *sink) {
 }
 
 static Outlet *find_shared_outlet(const KafkaSink *kafka, const ConnectorContext *context) {
+    const KafkaShard *shard = context->shard;
+    if (shard && client_config_same_producer(&kafka->config->client, shard->client))
+        return shard->outlet;
     for (size_t i = 0; is_transactional(kafka) && context->sinks && i < context->sinks->count;
          i++) {
         const Sink *sink = context->sinks->items[i];

@@ -1,6 +1,7 @@
 #include "connector/kafka/start.h"
 
 #include "connector/kafka/cluster.h"
+#include "connector/kafka/shard.h"
 
 #include <inttypes.h>
 
@@ -266,12 +267,17 @@ static Status stop_by_mode(const Resolution *resolution, size_t index, const int
     return OK;
 }
 
+static bool is_missing(const Resolution *resolution, const Partition *partition) {
+    return shard_reads(resolution->client->context->shard, partition) &&
+           !partitions_find(resolution->partitions, partition);
+}
+
 /* Reads what a boundary's mode depends on. */
 static Status prepare_boundary(const Resolution *resolution, const Boundary *boundary,
                                int64_t **at_time, Error *err) {
     const PartitionList *given = &boundary->offsets;
     for (size_t i = 0; i < given->count; i++)
-        if (!partitions_find(resolution->partitions, &given->items[i]))
+        if (is_missing(resolution, &given->items[i]))
             return error_set(err, ERR_IO, resolution->config->span,
                              "the specific offsets name partition %d, which topic %s does not have",
                              given->items[i].id, given->items[i].topic);
@@ -305,7 +311,7 @@ static void restore_starts(const Resolution *resolution, const Snapshot *checkpo
     }
     for (size_t i = 0; i < checkpoint->partitions.count; i++) {
         const Partition *saved = &checkpoint->partitions.items[i];
-        if (!partitions_find(resolution->partitions, saved))
+        if (is_missing(resolution, saved))
             report_warning(resolution->client->context->reporter,
                            "table %s: topic %s partition %d is in the checkpoint, at offset "
                            "%" PRId64 ", but is no longer there to read",
