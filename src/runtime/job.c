@@ -27,7 +27,8 @@ static JobFacts gather_facts(const JobPlan *plan) {
         if (!table) continue;
         const TableFacts *facts = &table->facts;
         if (plan->nodes.items[i]->kind == &PLAN_SINK) {
-            all.writes_outside |= !facts->only_shows_rows;
+            all.writes_outside |=
+                !facts->only_shows_rows && !plan->nodes.items[i]->sink.takes_errors;
             all.needs_checkpoints |= facts->needs_checkpoints;
             all.exactly_once |= facts->exactly_once;
             continue;

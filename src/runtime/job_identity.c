@@ -20,7 +20,8 @@ static uint64_t hash_tables(Arena *arena, const JobPlan *plan, bool sinks_only) 
     LIST_PUSH(arena, &identities, "");
     for (size_t i = 0; i < plan->nodes.count; i++) {
         const PlanNode *node = plan->nodes.items[i];
-        if (node->kind == &PLAN_SINK || (node->kind == &PLAN_SCAN && !sinks_only))
+        if (node->kind == &PLAN_SINK ? !node->sink.takes_errors
+                                     : node->kind == &PLAN_SCAN && !sinks_only)
             LIST_PUSH(arena, &identities,
                       arena_printf(arena, "%s %s", node->kind == &PLAN_SINK ? "to" : "from",
                                    plan_node_table(node)->facts.identity));
