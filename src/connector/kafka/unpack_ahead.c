@@ -26,7 +26,7 @@ struct UnpackAhead {
 };
 
 static bool waits_for_server(const RecordPart *part) {
-    return part->spec.format && part->spec.format->is_container;
+    return part->spec.format && part->spec.format->waits_for_server;
 }
 
 UnpackAhead *unpack_ahead_open(const Source *source, const KafkaConfig *config,
