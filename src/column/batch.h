@@ -53,3 +53,6 @@ Place batch_place(const Batch *batch, size_t row);
 
 /* If the error names a row of this batch, puts that row's place before its message. */
 Status batch_locate_error(const Batch *batch, Error *err);
+
+/* A copy that points into nothing but the arena and its origin. It has no originals. */
+Batch batch_copy(Arena *arena, const Batch *from);

@@ -130,6 +130,11 @@ const Option setting_options[] = {
      OPT_RANGE(-1, 32768),
      .fallback = "-1",
      .doc = "Overrules 'parallelism.default', unless it is -1."},
+    {.key = "weir.shard-from",
+     OPT_BYTES(Settings, shard_bytes),
+     .fallback = "8 mb",
+     .doc = "With three workers or more, a keyed operator is divided among them once its state has "
+            "this size."},
     {.key = "weir.piece-size",
      OPT_BYTES(Settings, piece_bytes),
      OPT_RANGE(1, 16 << 20),

@@ -1,5 +1,11 @@
 #include "plan/spread.h"
 
+#include "function/aggregate_kernel.h"
+#include "operator/aggregate/group.h"
+#include "plan/changelog.h"
+#include "plan/joining.h"
+#include "plan/row_joining.h"
+
 ShardKeys shard_keys_of_columns(Arena *arena, const PlanNode *input, const size_t *columns,
                                 size_t count) {
     const Expr **values = ARENA_ARRAY(arena, const Expr *, count);
@@ -28,4 +34,72 @@ Spread plan_spread(Arena *arena, const PlanNode *node) {
         if (!keys.count || !is_steady(keys)) return SPREAD_NOT;
     }
     return SPREAD_BY_KEY;
+}
+
+/* An update that changed a key would have its two rows in different shards. */
+static bool keys_never_change(Arena *arena, const PlanNode *node, size_t input) {
+    const Changes *changes = node->inputs[input]->changes;
+    ShardKeys keys = plan_shard_keys(arena, node, input);
+    for (size_t k = 0; k < changes->keys.count; k++) {
+        bool is_within = true;
+        for (size_t i = 0; i < keys.count; i++)
+            is_within &= expr_reads_only(keys.values[i], changes->keys.items[k].columns);
+        if (is_within) return true;
+    }
+    return only_inserts(changes);
+}
+
+static bool calls_ignore_order(const AggregateCall *calls, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        const Aggregate *aggregate = calls[i].aggregate;
+        bool is_exact = aggregate->keeping == KEEP_FOLD && !type_is_floating(aggregate->result);
+        if (!is_exact && aggregate->keeping != KEEP_LEAST && aggregate->keeping != KEEP_GREATEST)
+            return false;
+    }
+    return true;
+}
+
+/* `is_timely`: no row that the reader gets is behind its watermark. */
+static bool ignores_order(const PlanNode *reader, bool is_timely) {
+    const PlanKind *kind = reader->kind;
+    if (kind == &PLAN_SINK) {
+        IndexList key = reader->sink.table.key;
+        return !key.count || changes_unique_on(reader->inputs[0]->changes, key);
+    }
+    if (kind == &PLAN_GROUP_AGGREGATE) {
+        const GroupSpec *spec = reader->spec;
+        return calls_ignore_order(spec->calls, spec->call_count);
+    }
+    if (kind == &PLAN_WINDOW_AGGREGATE)
+        return is_timely && calls_ignore_order(reader->window_aggregate.calls,
+                                               reader->window_aggregate.call_count);
+    if (kind == &PLAN_JOIN) return ((const JoinPlan *)reader->spec)->method == METHOD_REGULAR;
+    return kind == &PLAN_CALC || kind == &PLAN_EXPAND || kind == &PLAN_UNION ||
+           kind == &PLAN_UNNEST || kind == &PLAN_LOOKUP_JOIN || kind == &PLAN_RESULT;
+}
+
+static bool readers_ignore_order(Arena *arena, const JobPlan *job, const PlanNode *node) {
+    bool *is_reached = ARENA_ARRAY(arena, bool, job->nodes.count);
+    is_reached[node->index] = true;
+    bool is_timely = node->kind == &PLAN_WINDOW_AGGREGATE;
+    for (size_t i = node->index + 1; i < job->nodes.count; i++) {
+        const PlanNode *reader = job->nodes.items[i];
+        for (size_t input = 0; input < reader->input_count; input++)
+            is_reached[i] |= is_reached[reader->inputs[input]->index];
+        if (!is_reached[i]) continue;
+        is_timely &= reader->input_count == 1;
+        if (!ignores_order(reader, is_timely)) return false;
+    }
+    return true;
+}
+
+bool plan_needs_one_order(const JobPlan *job, const PlanNode *node) {
+    Arena arena = {0};
+    bool is_free = readers_ignore_order(&arena, job, node);
+    /* An aggregate's output goes by its own keys, whatever those of its input are. */
+    bool aggregates = node->kind == &PLAN_GROUP_AGGREGATE || node->kind == &PLAN_WINDOW_AGGREGATE;
+    for (size_t input = 0; !aggregates && input < node->input_count; input++)
+        is_free &= keys_never_change(&arena, node, input);
+    arena_free(&arena);
+    return !is_free;
 }

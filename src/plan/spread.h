@@ -14,6 +14,10 @@ Spread plan_spread(Arena *arena, const PlanNode *node);
 /* Of a node with SPREAD_BY_KEY. Each input has as many keys, stored alike. */
 ShardKeys plan_shard_keys(Arena *arena, const PlanNode *node, size_t input);
 
+/* Whether a final result could change if the node took and gave the rows of different keys in
+ * another order, or sent its watermarks later. */
+bool plan_needs_one_order(const JobPlan *job, const PlanNode *node);
+
 /* For PlanKind.shard_keys. */
 ShardKeys shard_keys_of_columns(Arena *arena, const PlanNode *input, const size_t *columns,
                                 size_t count);

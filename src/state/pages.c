@@ -102,6 +102,18 @@ void pages_free(Heap *heap, size_t first, size_t count) {
     }
 }
 
+void pages_copy(Heap *heap, const Heap *from) {
+    pages_extend(heap, from->page_count);
+    for (size_t page = 0; page < from->page_count; page++) {
+        if (from->marks[page] == PAGE_FREE) continue;
+        heap->marks[page] = PAGE_CHANGED;
+        memcpy(heap_edit(heap, page * HEAP_PAGE, HEAP_PAGE), heap_read(from, page * HEAP_PAGE),
+               HEAP_PAGE);
+    }
+    heap->used_pages = from->used_pages;
+    heap->entries = from->entries;
+}
+
 static const char *image_page(const HeapImage *image, size_t page) {
     return image->chunks[page / HEAP_CHUNK_PAGES] + page % HEAP_CHUNK_PAGES * HEAP_PAGE;
 }

@@ -17,6 +17,9 @@ void pages_extend(Heap *heap, size_t count);
 size_t pages_alloc(Heap *heap, size_t count);
 void pages_free(Heap *heap, size_t first, size_t count);
 
+/* Fills a zeroed heap. */
+void pages_copy(Heap *heap, const Heap *from);
+
 struct HeapImage {
     size_t page_count;
     uint64_t *live; /* A bit per page that was in use. */

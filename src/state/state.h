@@ -18,3 +18,11 @@ typedef struct {
 /* The restored heap of that name, or else an empty one. The store owns it. Refuses restored state
  * that is not empty and has another meaning or layout. */
 MUST_USE Status state_claim(StateStore *store, StateLabel label, Heap **out, Error *err);
+
+/* For dividing state among shards. Nothing may be changed while the store is frozen. */
+
+bool state_exists(const StateStore *store, const char *name);
+/* Adds an unclaimed copy. */
+void state_copy(StateStore *store, const char *name, const char *name_of_copy);
+void state_rename(StateStore *store, const char *name, const char *new_name);
+void state_drop(StateStore *store, const char *name); /* It is unclaimed, or not there. */

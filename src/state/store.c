@@ -1,4 +1,5 @@
 /* store.c: the states of a job, and who has claimed them. */
+#include "state/pages.h"
 #include "state/store_internal.h"
 
 StateStore *state_store_new(void) {
@@ -96,6 +97,41 @@ Status state_claim(StateStore *store, StateLabel label, Heap **out, Error *err) 
     return OK;
 }
 
+bool state_exists(const StateStore *store, const char *name) {
+    return store_find_state(store, str_of(name));
+}
+
+void state_copy(StateStore *store, const char *name, const char *name_of_copy) {
+    const State *from = store_find_state(store, str_of(name));
+    StateLabel label = {name_of_copy, from->label.meaning, from->label.layout};
+    pages_copy(&store_add_state(store, label)->heap, &from->heap);
+}
+
+void state_rename(StateStore *store, const char *name, const char *new_name) {
+    State *state = store_find_state(store, str_of(name));
+    state->label.name = arena_cstr(&store->arena, str_of(new_name));
+    /* The stored files hold its pages under the old name. */
+    for (size_t page = 0; page < state->heap.page_count; page++)
+        state->heap.marks[page] = MAX(state->heap.marks[page], PAGE_CHANGED);
+}
+
+void state_drop(StateStore *store, const char *name) {
+    size_t kept = 0;
+    for (size_t i = 0; i < store->states.count; i++) {
+        State *state = store->states.items[i];
+        if (strcmp(state->label.name, name) == 0) {
+            heap_destroy(&state->heap);
+        } else {
+            store->states.items[kept++] = state;
+        }
+    }
+    store->states.count = kept;
+}
+
+bool state_store_is_frozen(const StateStore *store) {
+    return store->snapshot;
+}
+
 bool state_store_has_state(const StateStore *store) {
     for (size_t i = 0; i < store->states.count; i++)
         if (store->states.items[i]->heap.entries) return true;
@@ -123,14 +159,6 @@ StateSummaries state_store_unclaimed(const StateStore *store, Arena *arena) {
 }
 
 void state_store_drop_unclaimed(StateStore *store) {
-    size_t kept = 0;
-    for (size_t i = 0; i < store->states.count; i++) {
-        State *state = store->states.items[i];
-        if (state->claimed) {
-            store->states.items[kept++] = state;
-        } else {
-            heap_destroy(&state->heap);
-        }
-    }
-    store->states.count = kept;
+    for (size_t i = store->states.count; i-- > 0;)
+        if (!store->states.items[i]->claimed) state_drop(store, store->states.items[i]->label.name);
 }

@@ -21,7 +21,8 @@ void state_store_free(StateStore *store);
 
 /* Whether anything is held that a restart without it would lose. */
 bool state_store_has_state(const StateStore *store);
-size_t state_store_bytes(const StateStore *store); /* Memory in use. */
+bool state_store_is_frozen(const StateStore *store); /* A snapshot has yet to be released. */
+size_t state_store_bytes(const StateStore *store);   /* Memory in use. */
 
 typedef enum {
     SNAPSHOT_INCREMENTAL, /* May refer to the files of the last stored one, in the same folder. */
