@@ -92,7 +92,8 @@ weir_session *weir_open(const weir_options *options) {
         .accept_state_loss = session->options.accept_state_loss,
         .stop_fd = stop_fd,
     };
-    PlannerOptions planner_options = {&session->host.reporter, session->options.embedded_kafka};
+    PlannerOptions planner_options = {.reporter = &session->host.reporter,
+                                      .embedded_kafka = session->options.embedded_kafka};
     session->planner = planner_new(&session->arena, &planner_options);
     return session;
 }

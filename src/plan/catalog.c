@@ -113,6 +113,22 @@ Status catalog_check_kind(const CatalogEntry *entry, bool view, Span span, Error
                      kind_name(view));
 }
 
+CatalogFunction *catalog_find_function(const Catalog *catalog, CatalogName name, bool temporary) {
+    for (size_t i = 0; i < catalog->functions.count; i++) {
+        CatalogFunction *entry = &catalog->functions.items[i];
+        if (entry->database == name.database && entry->temporary == temporary &&
+            str_equal_nocase(str_of(entry->function->name), str_of(name.name)))
+            return entry;
+    }
+    return NULL;
+}
+
+bool catalog_has_functions_in(const Catalog *catalog, const Database *database) {
+    for (size_t i = 0; i < catalog->functions.count; i++)
+        if (catalog->functions.items[i].database == database) return true;
+    return false;
+}
+
 void catalog_add(Catalog *catalog, CatalogEntry entry) {
     LIST_PUSH(catalog->arena, &entry.database->entries,
               arena_copy(catalog->arena, &entry, sizeof entry));

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "function/user.h"
 #include "plan/relation.h"
 #include "sql/statement.h"
 
@@ -39,7 +40,14 @@ struct Database {
 };
 
 typedef struct {
+    const Database *database; /* NULL for a system function. */
+    bool temporary;
+    const UserFunction *function;
+} CatalogFunction;
+
+typedef struct {
     Arena *arena;
+    LIST(CatalogFunction) functions;
     LIST(Database *) databases;
     Database *current;
 } Catalog;
@@ -73,6 +81,10 @@ MUST_USE Status catalog_lookup(const Catalog *catalog, Database *current, AstNam
 MUST_USE Status catalog_check_free(CatalogName name, bool temporary, Error *err);
 /* Refuses a view where a table is wanted, and the reverse. */
 MUST_USE Status catalog_check_kind(const CatalogEntry *entry, bool view, Span span, Error *err);
+
+/* In any letter case. A name without a database is that of a system function. Or NULL. */
+CatalogFunction *catalog_find_function(const Catalog *catalog, CatalogName name, bool temporary);
+bool catalog_has_functions_in(const Catalog *catalog, const Database *database);
 
 void catalog_add(Catalog *catalog, CatalogEntry entry);
 void catalog_remove(const CatalogEntry *entry);

@@ -1,5 +1,7 @@
 #include "plan/planner.h"
 
+#include "plan/copy.h"
+
 #include "plan/statement/jar.h"
 #include "plan/statement/session.h"
 #include "sql/parser.h"
@@ -27,6 +29,11 @@ Binder planner_binder(Planner *planner, Arena *arena) {
         .catalog = &planner->catalog,
         .database = planner->catalog.current,
     };
+}
+
+JobPlan *planner_finish(Binder *binder, PlanNode **sinks, size_t count, Span span) {
+    if (binder->borrows_nodes) plan_copy(binder->arena, sinks, count);
+    return plan_finish(&binder->plan, sinks, count, span);
 }
 
 static Status adopt(Planner *planner, Properties properties, Error *err) {
@@ -76,7 +83,7 @@ static Status plan_job(Planner *planner, const AstStatement *ast, JobPlan **job,
     }
     for (size_t i = 0; i < ast->inserts.count; i++)
         TRY(bind_insert(&binder, &ast->inserts.items[i], &sinks[i], err));
-    *job = plan_finish(&binder.plan, sinks, count, ast->span);
+    *job = planner_finish(&binder, sinks, count, ast->span);
     return OK;
 }
 
@@ -103,6 +110,8 @@ static Status plan_statement(Planner *planner, const AstStatement *ast, JobPlan 
     case STATEMENT_ALTER_TABLE: return plan_alter_table(planner, ast, err);
     case STATEMENT_CREATE_VIEW: return plan_create_view(planner, ast, err);
     case STATEMENT_ALTER_VIEW: return plan_alter_view(planner, ast, err);
+    case STATEMENT_CREATE_FUNCTION: return plan_create_function(planner, ast, err);
+    case STATEMENT_DROP_FUNCTION: return plan_drop_function(planner, ast, err);
     case STATEMENT_DROP_TABLE:
     case STATEMENT_DROP_VIEW: return plan_drop(planner, ast, err);
     case STATEMENT_SET: return set(planner, ast->table.options.pairs.items[0], err);

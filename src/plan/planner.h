@@ -5,13 +5,19 @@
  */
 #pragma once
 
+#include "function/user.h"
 #include "plan/plan.h"
+#include "sql/ast.h"
 
 typedef struct Planner Planner;
 
 typedef struct {
     const Reporter *reporter;
     bool embedded_kafka;
+    /* For CREATE FUNCTION, which is refused without it. */
+    Status (*load_function)(void *context, const char *name, AstName symbol, AstName library,
+                            const UserFunction **out, Error *err);
+    void *context;
 } PlannerOptions;
 
 typedef LIST(const JobPlan *) JobList;

@@ -116,6 +116,8 @@ struct AstExpr {
     Span span;
     size_t depth;
     const char *name;
+    bool by_name; /* A call that was written as name(...), which a user's function can be. */
+    AstNameList database; /* Of such a call, if its name is qualified. */
     AstExprList args;
     AstNameList path;
     Str text;
@@ -194,7 +196,8 @@ typedef enum {
     FROM_FUNCTION,
     FROM_UNNEST,
     FROM_JOIN,
-    FROM_MATCH
+    FROM_MATCH,
+    FROM_BUILT, /* Never parsed: rows that a program has built, with the names that they go by. */
 } AstFromKind;
 
 struct AstFrom {
@@ -213,6 +216,7 @@ struct AstFrom {
             AstExprList collections;
             bool with_ordinality;
         } unnest;
+        const struct Scope *built;
         AstJoin join;
         struct {
             const AstFrom *input;

@@ -9,6 +9,7 @@ static void parse_list_item(Parser *p, FragmentKind kind, Fragment *out) {
     case FRAGMENT_NAMES: LIST_PUSH(p->arena, &out->names, parser_name(p, "a column name")); break;
     case FRAGMENT_ITEMS: LIST_PUSH(p->arena, &out->items, parse_select_item(p)); break;
     case FRAGMENT_GROUPING: LIST_PUSH(p->arena, &out->exprs, parse_grouping_element(p)); break;
+    case FRAGMENT_ROWS: LIST_PUSH(p->arena, &out->exprs, parse_values_row(p)); break;
     case FRAGMENT_ORDER: LIST_PUSH(p->arena, &out->keys, parse_sort_key(p)); break;
     default: LIST_PUSH(p->arena, &out->exprs, parse_expr(p)); break;
     }

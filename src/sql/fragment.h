@@ -14,6 +14,7 @@ typedef enum {
     FRAGMENT_NAMES,       /* names: "id, region" */
     FRAGMENT_EXPRESSION,  /* expr */
     FRAGMENT_EXPRESSIONS, /* exprs */
+    FRAGMENT_ROWS,        /* exprs: what follows VALUES. */
     FRAGMENT_ITEMS,       /* items: what follows SELECT. */
     FRAGMENT_GROUPING,    /* exprs: what follows GROUP BY. */
     FRAGMENT_ORDER,       /* keys: what follows ORDER BY. */

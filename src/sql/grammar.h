@@ -27,6 +27,7 @@ const AstExpr *parse_difference_unit(Parser *p, const AstExpr *inner);
 
 /* parse_call.c */
 const AstExpr *parse_call(Parser *p); /* From the function's name. */
+bool parser_sees_call(const Parser *p);
 AstOver *parse_window_specification(Parser *p);
 
 /* parse_special.c: reads the arguments and the closing parenthesis of a function with a syntax of
@@ -42,6 +43,7 @@ const AstQuery *parse_query(Parser *p);
 const AstQuery *parse_parenthesised_query(Parser *p);
 const AstQuery *parse_table_as_query(Parser *p); /* A table's name, as SELECT * FROM it. */
 AstItem parse_select_item(Parser *p);
+const AstExpr *parse_values_row(Parser *p);
 const AstExpr *parse_grouping_element(Parser *p);
 AstSortKey parse_sort_key(Parser *p);
 AstSortList parse_sort_keys(Parser *p);
@@ -54,6 +56,10 @@ const AstFrom *parse_table_reference(Parser *p); /* One item, without joins. */
 
 /* parse_match.c */
 const AstMatch *parse_match(Parser *p); /* After MATCH_RECOGNIZE. */
+
+/* parse_function.c */
+void parse_create_function(Parser *p, AstStatement *statement); /* After FUNCTION. */
+void parser_refuse_model(Parser *p, Span span, const char *what);
 
 /* parse_table.c */
 /* A column, a watermark or a key. In ALTER TABLE a column `takes_position`: FIRST, AFTER. */

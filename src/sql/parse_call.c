@@ -133,9 +133,23 @@ static void parse_trailing_clauses(Parser *p, AstExpr *call) {
     }
 }
 
+bool parser_sees_call(const Parser *p) {
+    size_t at = 1;
+    while (at < 5 && token_is(parser_peek(p, at), ".")) at += 2;
+    return parser_sees_name(p) && token_is(parser_peek(p, at), "(");
+}
+
 const AstExpr *parse_call(Parser *p) {
+    Span start = parser_here(p);
+    AstNameList database = {0};
+    for (; token_is(parser_peek(p, 1), "."); parser_take(p))
+        LIST_PUSH(p->arena, &database, parser_field_name(p));
     const Token *name = parser_take(p);
-    AstExpr *call = ast_open_call(p, arena_cstr(p->arena, name->text), name->span);
+    if (token_is(name, "ML_PREDICT") || token_is(name, "ML_EVALUATE"))
+        parser_refuse_model(p, name->span, name->key);
+    AstExpr *call = ast_open_call(p, arena_cstr(p->arena, name->text), start);
+    call->by_name = true;
+    call->database = database;
     parser_expect(p, "(");
     if (name->kind == TOKEN_QUOTED_NAME || !parse_special_arguments(p, call))
         parse_arguments(p, call);

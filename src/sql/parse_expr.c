@@ -119,8 +119,6 @@ static const AstExpr *parse_name(Parser *p) {
             LIST_PUSH(p->arena, &name->path, parser_field_name(p));
         }
     }
-    if (parser_sees(p, "("))
-        parser_fail(p, parser_since(p, name->span), "catalog functions are not supported");
     return ast_close(p, name);
 }
 
@@ -154,8 +152,7 @@ const AstExpr *parse_primary(Parser *p) {
     if (parser_accept(p, "DEFAULT")) return ast_open(p, AST_DEFAULT, start);
 
     bool is_word = token->kind == TOKEN_WORD && !keyword_is_structural(token->key);
-    if ((is_word || token->kind == TOKEN_QUOTED_NAME) && token_is(parser_peek(p, 1), "("))
-        return parse_call(p);
+    if ((is_word && token_is(parser_peek(p, 1), "(")) || parser_sees_call(p)) return parse_call(p);
     int niladic = parser_choose(p, without_parentheses);
     return niladic < 0 ? parse_name(p) : ast_open_call(p, without_parentheses[niladic], start);
 }

@@ -19,7 +19,7 @@ static AstFrom *parse_unnest(Parser *p, Span start) {
 static AstFrom *parse_function(Parser *p, Span start) {
     AstFrom *from = open_from(p, FROM_FUNCTION, start);
     bool wrapped = parser_accept(p, "TABLE (");
-    if (!token_is(parser_peek(p, 1), "("))
+    if (!token_is(parser_peek(p, 1), "(") && !parser_sees_call(p))
         parser_expected(p, "a table function such as TUMBLE(...)");
     parser_descend(p);
     from->function = parse_call(p);
@@ -42,8 +42,7 @@ static AstFrom *parse_table(Parser *p, Span start) {
 static AstFrom *parse_source(Parser *p) {
     Span start = parser_here(p);
     if (parser_accept(p, "UNNEST (")) return parse_unnest(p, start);
-    if (parser_sees(p, "TABLE (") || (parser_sees_name(p) && token_is(parser_peek(p, 1), "(")))
-        return parse_function(p, start);
+    if (parser_sees(p, "TABLE (") || parser_sees_call(p)) return parse_function(p, start);
     if (!parser_sees(p, "(")) return parse_table(p, start);
     if (parser_sees_query(p)) {
         AstFrom *from = open_from(p, FROM_QUERY, start);

@@ -141,7 +141,7 @@ static const AstQuery *parse_select(Parser *p, Span start) {
     return close_query(p, query);
 }
 
-static const AstExpr *parse_values_row(Parser *p) {
+const AstExpr *parse_values_row(Parser *p) {
     AstExpr *row = ast_open_call(p, "ROW", parser_here(p));
     if (parser_choose(p, PHRASES("(", "ROW (")) < 0) {
         ast_add(p, row, parse_expr(p));

@@ -1,6 +1,7 @@
 /* parse_special.c: functions whose arguments have a syntax of their own. Each becomes a plain call
  * in the form that expr/expr.h lists. A rule reads up to the closing parenthesis. */
 #include "sql/grammar.h"
+#include "sql/parser.h"
 
 static void add_expr(Parser *p, AstExpr *call) {
     ast_add(p, call, parse_expr(p));
@@ -205,6 +206,12 @@ static const struct {
     {"JSON_ARRAY", parse_json_array},
     {"JSON_ARRAYAGG", parse_json_array},
 };
+
+bool sql_has_special_arguments(const char *function) {
+    for (size_t i = 0; i < COUNT_OF(forms); i++)
+        if (str_equal_nocase(str_of(function), str_of(forms[i].name))) return true;
+    return false;
+}
 
 bool parse_special_arguments(Parser *p, AstExpr *call) {
     for (size_t i = 0; i < COUNT_OF(forms); i++) {

@@ -59,9 +59,10 @@ static void parse_view_definition(Parser *p, AstStatement *statement) {
 typedef enum { OBJECT_TABLE, OBJECT_VIEW, OBJECT_DATABASE } ObjectKind;
 
 static ObjectKind parse_object_kind(Parser *p, const char *verb) {
-    static const char *const unsupported[] = {"FUNCTION", "SYSTEM FUNCTION",    "CATALOG",
-                                              "MODEL",    "MATERIALIZED TABLE", NULL};
+    static const char *const unsupported[] = {"FUNCTION", "CATALOG", "MATERIALIZED TABLE", NULL};
     Span start = parser_here(p);
+    if (parser_sees(p, "MODEL"))
+        parser_refuse_model(p, start, arena_printf(p->arena, "%s MODEL", verb));
     int kind = parser_choose(p, unsupported);
     if (kind >= 0)
         parser_fail(p, parser_since(p, start), "%s %s is not supported", verb, unsupported[kind]);
@@ -70,10 +71,22 @@ static ObjectKind parse_object_kind(Parser *p, const char *verb) {
     return (ObjectKind)MAX(kind, 0);
 }
 
+static bool accept_function(Parser *p, AstStatement *statement) {
+    Span start = parser_here(p);
+    statement->system = parser_accept(p, "SYSTEM FUNCTION");
+    if (statement->system && !statement->temporary)
+        parser_fail(p, start, "a system function must be TEMPORARY");
+    return statement->system || parser_accept(p, "FUNCTION");
+}
+
 static void parse_create(Parser *p, AstStatement *statement) {
     statement->create = true;
     statement->replace = parser_accept(p, "OR REPLACE");
     statement->temporary = parser_accept(p, "TEMPORARY");
+    if (accept_function(p, statement)) {
+        parse_create_function(p, statement);
+        return;
+    }
     switch (parse_object_kind(p, "CREATE")) {
     case OBJECT_TABLE: parse_create_table(p, statement); break;
     case OBJECT_VIEW: parse_view_definition(p, statement); break;
@@ -91,7 +104,8 @@ static void parse_drop(Parser *p, AstStatement *statement) {
     static const AstStatementKind kinds[] = {STATEMENT_DROP_TABLE, STATEMENT_DROP_VIEW,
                                              STATEMENT_DROP_DATABASE};
     statement->temporary = parser_accept(p, "TEMPORARY");
-    statement->kind = kinds[parse_object_kind(p, "DROP")];
+    statement->kind = accept_function(p, statement) ? STATEMENT_DROP_FUNCTION
+                                                    : kinds[parse_object_kind(p, "DROP")];
     statement->conditional = parser_accept(p, "IF EXISTS");
     statement->name = parser_path(p, "a name");
     if (statement->kind == STATEMENT_DROP_DATABASE)
@@ -99,6 +113,7 @@ static void parse_drop(Parser *p, AstStatement *statement) {
 }
 
 static void parse_alter(Parser *p, AstStatement *statement) {
+    if (parser_sees(p, "TEMPORARY FUNCTION")) parser_take(p);
     ObjectKind kind = parse_object_kind(p, "ALTER");
     if (kind == OBJECT_TABLE) {
         parse_alter_table(p, statement);
@@ -164,6 +179,8 @@ static void parse_show(Parser *p, AstStatement *statement) {
         [SHOW_USER_FUNCTIONS] = "USER FUNCTIONS",
         NULL,
     };
+    if (parser_sees(p, "MODELS")) parser_refuse_model(p, parser_here(p), "SHOW MODELS");
+    if (parser_sees(p, "CREATE MODEL")) parser_refuse_model(p, parser_here(p), "SHOW CREATE MODEL");
     int subject = parser_choose(p, subjects);
     if (subject < 0)
         parser_expected(p, "TABLES, VIEWS, COLUMNS, FUNCTIONS, DATABASES, CATALOGS, CREATE TABLE, "
@@ -186,6 +203,9 @@ static void parse_show(Parser *p, AstStatement *statement) {
 static void parse_describe(Parser *p, AstStatement *statement) {
     statement->kind = STATEMENT_SHOW;
     statement->subject = SHOW_COLUMNS;
+    TokenKind next = parser_peek(p, 1)->kind;
+    if (parser_sees(p, "MODEL") && (next == TOKEN_WORD || next == TOKEN_QUOTED_NAME))
+        parser_refuse_model(p, parser_here(p), "DESCRIBE MODEL");
     parser_choose(p, PHRASES("EXTENDED", "TABLE"));
     statement->name = parser_path(p, "the name of a table or view");
 }

@@ -84,6 +84,8 @@ typedef enum {
     STATEMENT_CREATE_TABLE, /* name, table; perhaps like, or query and columns */
     STATEMENT_CREATE_VIEW,  /* name, columns, table.comment, query */
     STATEMENT_CREATE_DATABASE,
+    STATEMENT_CREATE_FUNCTION, /* name, symbol, library */
+    STATEMENT_DROP_FUNCTION,
     STATEMENT_DROP_TABLE,
     STATEMENT_DROP_VIEW,
     STATEMENT_DROP_DATABASE,
@@ -142,6 +144,8 @@ struct AstStatement {
     bool conditional;     /* IF EXISTS, IF NOT EXISTS */
     bool replace, create; /* REPLACE, CREATE, or CREATE OR REPLACE */
     bool cascade;
+    bool system; /* TEMPORARY SYSTEM FUNCTION */
+    AstName symbol, library;
     AstTable table;
     const AstLike *like;
     AstNameList columns;

@@ -1,8 +1,9 @@
 /* aggregate_call.c: the functions that need a GROUP BY. */
 #include "plan/bind/binder.h"
 
-static bool is_aggregate(const AstExpr *ast) {
-    return ast->kind == AST_CALL && aggregate_exists(ast->name) &&
+static bool is_aggregate(const Binder *binder, const AstExpr *ast) {
+    return ast->kind == AST_CALL &&
+           (aggregate_exists(ast->name) || is_user_aggregate(binder, ast)) &&
            !(ast->modifiers && ast->modifiers->over);
 }
 
@@ -14,18 +15,22 @@ static bool is_group_id(const AstExpr *ast) {
     return ast_is_call(ast, "GROUP_ID") && !ast->args.count;
 }
 
-bool is_group_function(const AstExpr *ast) {
-    return is_aggregate(ast) || is_grouping(ast) || is_group_id(ast) || is_window_property(ast);
+bool is_grouping_function(const AstExpr *ast) {
+    return is_grouping(ast) || is_group_id(ast) || is_window_property(ast);
 }
 
-const AstExpr *find_aggregate(const AstExpr *ast) {
-    if (is_aggregate(ast)) return ast;
+bool is_group_function(const Binder *binder, const AstExpr *ast) {
+    return is_aggregate(binder, ast) || is_grouping_function(ast);
+}
+
+const AstExpr *find_aggregate(const Binder *binder, const AstExpr *ast) {
+    if (is_aggregate(binder, ast)) return ast;
     const AstExpr *found = NULL;
     for (size_t i = 0; !found && i < ast->args.count; i++)
-        found = find_aggregate(ast->args.items[i]);
+        found = find_aggregate(binder, ast->args.items[i]);
     const AstOver *over = ast->modifiers ? ast->modifiers->over : NULL;
     for (size_t i = 0; !found && over && i < over->order.count; i++)
-        found = find_aggregate(over->order.items[i].expr);
+        found = find_aggregate(binder, over->order.items[i].expr);
     return found;
 }
 
@@ -88,9 +93,8 @@ bool same_call(const AggregationCall *a, const AggregationCall *b) {
     for (size_t i = 0; i < a->arguments.count; i++)
         if (!same_expr(a->arguments.items[i], b->arguments.items[i])) return false;
     if (!a->aggregate || !b->aggregate) return a->aggregate == b->aggregate;
-    return strcmp(aggregate_name(a->aggregate), aggregate_name(b->aggregate)) == 0 &&
-           a->distinct == b->distinct && a->ignore_nulls == b->ignore_nulls &&
-           same_expr(a->filter, b->filter);
+    return a->aggregate->function == b->aggregate->function && a->distinct == b->distinct &&
+           a->ignore_nulls == b->ignore_nulls && same_expr(a->filter, b->filter);
 }
 
 static Status bind_modifiers(Binder *binder, const Scope *rows, const AstModifiers *modifiers,
@@ -134,8 +138,12 @@ Status bind_aggregate(Binder *binder, const Scope *rows, const AstExpr *ast, Agg
     call->distinct |= ast_is_call(ast, "APPROX_COUNT_DISTINCT");
     const Type **types = ARENA_ARRAY(arena, const Type *, arguments->count);
     for (size_t i = 0; i < arguments->count; i++) types[i] = arguments->items[i]->type;
-    TRY(aggregate_bind(arena, binder->plan.exprs.rules, ast->name, types, arguments->count,
-                       ast->span, &call->aggregate, err));
+    const ValueRules *rules = binder->plan.exprs.rules;
+    const UserFunction *user = find_user_function(binder, ast);
+    TRY(user ? user_aggregate_bind(arena, rules, user, types, arguments->count, ast->span,
+                                   &call->aggregate, err)
+             : aggregate_bind(arena, rules, ast->name, types, arguments->count, ast->span,
+                              &call->aggregate, err));
     for (size_t i = 0; i < arguments->count; i++) {
         const Expr **argument = &arguments->items[i];
         TRY(expr_cast(&binder->plan.exprs, *argument, types[i], CAST_IMPLICIT, (*argument)->span,
@@ -173,7 +181,7 @@ static Status add_aggregate(Binder *binder, Grouping *grouping, const AstExpr *a
 Status bind_group_function(Binder *binder, const Scope *scope, const AstExpr *call,
                            const Expr **out, Error *err) {
     Grouping *grouping = scope->grouping;
-    if (!grouping && !is_aggregate(call) && strcmp(scope->clause, "SELECT") == 0)
+    if (!grouping && !is_aggregate(binder, call) && strcmp(scope->clause, "SELECT") == 0)
         return error_set(err, ERR_SQL, call->span, "%s needs a GROUP BY", call->name);
     if (!grouping) {
         error_describe(err, ERR_SQL, call->span, "%s is not allowed in %s", call->name,

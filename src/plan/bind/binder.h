@@ -81,7 +81,7 @@ typedef struct {
 enum { FIRST_OVER_COLUMN = 1 << 30 };
 
 /* What the names in an expression can mean. */
-typedef struct {
+typedef struct Scope {
     Relation input;
     LIST(ScopeRange) ranges;
     Grouping *grouping;           /* Set where expressions are over groups of the input's rows. */
@@ -159,13 +159,31 @@ MUST_USE Status grouping_lift(Binder *binder, const Grouping *grouping, const Ex
 const Expr *grouping_key(Binder *binder, const Grouping *grouping, size_t key, Span span);
 
 /* aggregate_call.c */
-bool is_group_function(const AstExpr *ast); /* An aggregate, GROUPING, or TUMBLE_START's kind. */
-const AstExpr *find_aggregate(const AstExpr *ast); /* The first in it, or NULL. */
+bool is_grouping_function(const AstExpr *ast); /* GROUPING, or TUMBLE_START's kind. */
+bool is_group_function(const Binder *binder,
+                       const AstExpr *ast); /* An aggregate, GROUPING, or TUMBLE_START's kind. */
+const AstExpr *find_aggregate(const Binder *binder,
+                              const AstExpr *ast); /* The first in it, or NULL. */
 MUST_USE Status bind_aggregate(Binder *binder, const Scope *rows, const AstExpr *ast,
                                AggregationCall *call, Error *err);
 bool same_call(const AggregationCall *a, const AggregationCall *b);
 MUST_USE Status bind_group_function(Binder *binder, const Scope *scope, const AstExpr *call,
                                     const Expr **out, Error *err);
+
+/* user_call.c */
+const UserFunction *find_user_function(const Binder *binder, const AstExpr *call); /* Or NULL. */
+bool is_user_aggregate(const Binder *binder, const AstExpr *call);
+bool is_user_table_function(const Binder *binder, const AstFrom *from);
+/* Whether the name is that of a built-in function which the parser or the binder treats apart. */
+bool is_special_function(const AstExpr *call);
+void offer_user_functions(const Binder *binder, Nearest *nearest);
+/* For a call with a database that names no function. */
+MUST_USE Status refuse_qualified_call(const Binder *binder, const AstExpr *call, Error *err);
+MUST_USE Status bind_user_scalar(Binder *binder, const Scope *scope, const AstExpr *call,
+                                 const Expr **out, Error *err);
+/* A table function's rows for each row of `left`, as an ARRAY. */
+MUST_USE Status bind_user_rows(Binder *binder, const Scope *left, const AstExpr *call,
+                               const Expr **out, Error *err);
 
 /* window.c */
 /* A constant interval of days or less, in milliseconds. */
@@ -183,7 +201,7 @@ typedef Status CallBinder(Binder *binder, const Scope *scope, const AstExpr *cal
                           Error *err);
 MUST_USE Status bind_match(Binder *binder, const AstFrom *from, Relation *out, Error *err);
 /* These two are for a scope with a `navigation`. NULL: the call means what it does elsewhere. */
-CallBinder *match_call_binder(const AstExpr *call);
+CallBinder *match_call_binder(const Binder *binder, const AstExpr *call);
 MUST_USE Status bind_match_name(Binder *binder, const Scope *scope, const AstExpr *ast,
                                 const Expr **out, Error *err);
 

@@ -166,12 +166,13 @@ static bool counts(const char *aggregate) {
 }
 
 /* Whether an item is plainly NULL when there are no rows to aggregate. */
-static bool is_null_for_no_rows(const AstExpr *item) {
-    if (find_aggregate(item) == item) return !counts(item->name);
+static bool is_null_for_no_rows(const Binder *binder, const AstExpr *item) {
+    if (find_aggregate(binder, item) == item)
+        return !counts(item->name) && !is_user_aggregate(binder, item);
     bool passes_null = item->kind == AST_CAST ||
                        (item->kind == AST_CALL && !item->name[1] && strchr("+-*/", *item->name));
     for (size_t i = 0; passes_null && i < item->args.count; i++)
-        if (is_null_for_no_rows(item->args.items[i])) return true;
+        if (is_null_for_no_rows(binder, item->args.items[i])) return true;
     return false;
 }
 
@@ -184,7 +185,7 @@ Status correlate_groups(Binder *binder, const Scope *scope, Relation *groups, Er
     /* A scalar subquery without a row is NULL as it is. */
     if (aggregation->keys.count > count || aggregation->window ||
         (correlation->use == SUBQUERY_SCALAR &&
-         is_null_for_no_rows(correlation->select->items.items[0].expr)))
+         is_null_for_no_rows(binder, correlation->select->items.items[0].expr)))
         return OK;
     Span span = correlation->span;
     Join join = {
@@ -279,12 +280,12 @@ Status scope_of_subquery(Binder *binder, const AstFrom *from, Relation rows, siz
 }
 
 /* Whether it only filters and projects, so that its WHERE can be the condition of a join. */
-static bool is_plain(const AstSelect *select, SubqueryUse use) {
+static bool is_plain(const Binder *binder, const AstSelect *select, SubqueryUse use) {
     bool plain = use <= SUBQUERY_COMPARED && select->from && !select->group_by.count &&
                  !select->having && !(select->where && has_subquery(select->where));
     for (size_t i = 0; plain && i < select->items.count; i++) {
         const AstExpr *item = select->items.items[i].expr;
-        plain = !find_aggregate(item) && !has_subquery(item) &&
+        plain = !find_aggregate(binder, item) && !has_subquery(item) &&
                 (use == SUBQUERY_EXISTS || item->kind != AST_STAR);
     }
     return plain;
@@ -327,7 +328,7 @@ static Status bind_correlated(Binder *binder, const AstQuery *query, Subquery *o
     Correlation *correlation = binder->correlation;
     TRY(find_select(query, &correlation->select, err));
     *out = (Subquery){.parameters = correlation->parameters};
-    if (query->kind == QUERY_SELECT && is_plain(&query->select, correlation->use) &&
+    if (query->kind == QUERY_SELECT && is_plain(binder, &query->select, correlation->use) &&
         !reads_in_from(correlation))
         TRY(bind_plain(binder, query, correlation->use, out, err));
     if (out->rows.node) return OK;

@@ -52,12 +52,13 @@ static Status bind_simple_case(Binder *binder, const Scope *scope, const AstExpr
     return expr_call(&binder->plan.exprs, "CASE", args + 1, count - 1, ast->span, out, err);
 }
 
-static Status refuse_unknown_function(const AstExpr *call, Error *err) {
+static Status refuse_unknown_function(const Binder *binder, const AstExpr *call, Error *err) {
     Span name = call->span;
     name.end = MIN(name.end, name.start + (uint32_t)strlen(call->name));
     Nearest nearest = {.wanted = call->name};
     function_offer_names(&nearest);
     aggregate_offer_names(&nearest);
+    offer_user_functions(binder, &nearest);
     bool is_infix = call->args.count && call->args.items[0]->span.start == name.start;
     error_describe(err, ERR_SQL, is_infix ? call->span : name, "there is no function %s",
                    call->name);
@@ -65,14 +66,14 @@ static Status refuse_unknown_function(const AstExpr *call, Error *err) {
     return ERR_SQL;
 }
 
-static Status check_scalar_call(const AstExpr *call, Error *err) {
+static Status check_scalar_call(const Binder *binder, const AstExpr *call, Error *err) {
     if (is_group_window(call)) {
         error_describe(err, ERR_SQL, call->span, "%s(...) belongs in GROUP BY or FROM", call->name);
         error_hint(err, "%s_START and %s_END give the bounds of a GROUP BY window", call->name,
                    call->name);
         return ERR_SQL;
     }
-    if (!function_exists(call->name)) return refuse_unknown_function(call, err);
+    if (!function_exists(call->name)) return refuse_unknown_function(binder, call, err);
     if (call->modifiers)
         return error_set(err, ERR_SQL, call->modifiers->span,
                          "this is for aggregate functions, and %s is not one", call->name);
@@ -81,17 +82,20 @@ static Status check_scalar_call(const AstExpr *call, Error *err) {
 
 static Status bind_call(Binder *binder, const Scope *scope, const AstExpr *call, const Expr **out,
                         Error *err) {
+    bool is_users = find_user_function(binder, call) != NULL;
+    if (call->database.count && !is_users) return refuse_qualified_call(binder, call, err);
     if ((call->modifiers && call->modifiers->over) || needs_over(call))
         return bind_over(binder, scope, call, out, err);
-    CallBinder *in_match = scope->navigation ? match_call_binder(call) : NULL;
+    CallBinder *in_match = scope->navigation ? match_call_binder(binder, call) : NULL;
     if (in_match) return in_match(binder, scope, call, out, err);
-    if (is_group_function(call)) return bind_group_function(binder, scope, call, out, err);
+    if (is_group_function(binder, call)) return bind_group_function(binder, scope, call, out, err);
+    if (is_users) return bind_user_scalar(binder, scope, call, out, err);
     if (ast_is_call(call, "CURRENT_DATABASE") && !call->args.count) {
         *out = expr_literal(binder->arena, &STRING_TYPE,
                             (Str[]){str_of(binder->catalog->current->name)}, call->span);
         return OK;
     }
-    TRY(check_scalar_call(call, err));
+    TRY(check_scalar_call(binder, call, err));
     ExprList args;
     TRY(bind_exprs(binder, scope, call->args, &args, err));
     if (ast_is_call(call, "CURRENT_WATERMARK") && args.count == 1 && !scope->grouping) {

@@ -1,5 +1,6 @@
 /* from.c: the items of FROM, and the views and hints behind a table's name. */
 #include "plan/bind/binder.h"
+#include "plan/copy.h"
 
 Status bind_option_hints(Binder *binder, AstHintList hints, Properties *out, Error *err) {
     *out = (Properties){0};
@@ -51,8 +52,14 @@ static Status pick_view_columns(Binder *binder, const View *view, Relation *rows
     return OK;
 }
 
-static Status bind_view(Binder *binder, const CatalogEntry *entry, Relation *out, Error *err) {
+static Status bind_view(Binder *binder, const CatalogEntry *entry, Span span, Relation *out,
+                        Error *err) {
     const View *view = entry->view;
+    if (!view->query) {
+        *out = view->rows;
+        binder->borrows_nodes = true;
+        return plan_check_reuse(view->settings, binder->plan.settings, span, err);
+    }
     Database *database = binder->database;
     const CommonTable *common_tables = binder->common_tables;
     Correlation *correlation = binder->correlation;
@@ -89,7 +96,7 @@ Status bind_entry(Binder *binder, const CatalogEntry *entry, Properties hinted, 
     BoundEntry *bound = ARENA_NEW(binder->arena, BoundEntry);
     *bound = (BoundEntry){.entry = entry, .table = entry->table, .hinted = hinted};
     LIST_PUSH(binder->arena, &binder->bound, bound);
-    TRY(entry->view ? bind_view(binder, entry, out, err)
+    TRY(entry->view ? bind_view(binder, entry, span, out, err)
                     : bind_scan(binder, entry, hinted, span, out, err));
     bound->relation = *out;
     return OK;
@@ -136,7 +143,14 @@ Status bind_from(Binder *binder, const AstFrom *from, Scope *out, Error *err) {
     switch (from->kind) {
     case FROM_TABLE: TRY(bind_named(binder, from, &relation, &range, err)); break;
     case FROM_QUERY: TRY(bind_query(binder, from->query, &relation, err)); break;
-    case FROM_FUNCTION: TRY(bind_table_function(binder, from->function, &relation, err)); break;
+    case FROM_FUNCTION:
+        if (is_user_table_function(binder, from)) return bind_unnest(binder, from, out, err);
+        TRY(bind_table_function(binder, from->function, &relation, err));
+        break;
+    case FROM_BUILT:
+        *out = *from->built;
+        out->ranges.capacity = out->ranges.count; /* So that adding one makes a copy. */
+        return OK;
     case FROM_UNNEST: return bind_unnest(binder, from, out, err);
     case FROM_JOIN: return bind_join(binder, from, out, err);
     case FROM_MATCH: TRY(bind_match(binder, from, &relation, err)); break;

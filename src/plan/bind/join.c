@@ -291,6 +291,9 @@ Status bind_join(Binder *binder, const AstFrom *from, Scope *out, Error *err) {
     if (right->kind == FROM_UNNEST && !right->as_of) {
         TRY(refuse_outer_side(from, "UNNEST", err));
         TRY(bind_unnest_join(binder, from, &left, out, err));
+    } else if (is_user_table_function(binder, right) && !right->as_of) {
+        TRY(refuse_outer_side(from, "a table function", err));
+        TRY(bind_unnest_join(binder, from, &left, out, err));
     } else if (right->as_of) {
         TRY(bind_join_as_of(binder, from, &left, out, err));
     } else {

@@ -191,7 +191,7 @@ static Status refuse_call(Binder *binder, const Scope *scope, const AstExpr *cal
     return refuse_unsupported(call->name, call->span, err);
 }
 
-CallBinder *match_call_binder(const AstExpr *call) {
+CallBinder *match_call_binder(const Binder *binder, const AstExpr *call) {
     static const struct {
         const char *name;
         CallBinder *bind;
@@ -209,5 +209,5 @@ CallBinder *match_call_binder(const AstExpr *call) {
     };
     for (size_t i = 0; i < COUNT_OF(calls); i++)
         if (ast_is_call(call, calls[i].name)) return calls[i].bind;
-    return find_aggregate(call) == call ? bind_match_aggregate : NULL;
+    return find_aggregate(binder, call) == call ? bind_match_aggregate : NULL;
 }

@@ -244,7 +244,7 @@ static Status bind_over_call(Binder *binder, const Scope *outer, const AstExpr *
     scope.overs = NULL;
     *out = (OverCall){.function = find_function(ast), .span = ast->span};
     bool aggregates = out->function == OVER_AGGREGATE;
-    if (aggregates && !aggregate_exists(ast->name))
+    if (aggregates && !aggregate_exists(ast->name) && !is_user_aggregate(binder, ast))
         return error_set(err, ERR_SQL, ast->span,
                          "OVER is for aggregate and ranking functions, and %s is neither",
                          ast->name);
@@ -252,6 +252,8 @@ static Status bind_over_call(Binder *binder, const Scope *outer, const AstExpr *
                     &out->window, err));
     TRY(aggregates ? bind_aggregate(binder, &scope, ast, &out->call, err)
                    : bind_place_call(binder, &scope, ast, out, err));
+    if (aggregates && !out->window.lower.unbounded)
+        TRY(user_aggregate_require(out->call.aggregate, "a frame that rows leave", NULL, err));
     if (aggregates && !holds_current_row(&out->window))
         out->call.type = aggregate_type_if_empty(binder->arena, out->call.aggregate);
     if (reads_over(out->call.arguments) || reads_over(out->window.partition) ||

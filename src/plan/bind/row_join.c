@@ -1,4 +1,4 @@
-/* row_join.c: UNNEST, and FOR SYSTEM_TIME AS OF a processing time. */
+/* row_join.c: UNNEST, users' table functions, and FOR SYSTEM_TIME AS OF a processing time. */
 #include "plan/bind/joins.h"
 #include "plan/row_joining.h"
 
@@ -41,9 +41,11 @@ static Status bind_collection(Binder *binder, const AstFrom *unnest, const Scope
 Status bind_unnest_join(Binder *binder, const AstFrom *from, const Scope *left, Scope *out,
                         Error *err) {
     const AstFrom *unnest = from->join.right;
-    bool numbered = unnest->unnest.with_ordinality;
+    bool numbered = unnest->kind == FROM_UNNEST && unnest->unnest.with_ordinality;
     const Expr *collection;
-    TRY(bind_collection(binder, unnest, left, &collection, err));
+    TRY(unnest->kind == FROM_UNNEST
+            ? bind_collection(binder, unnest, left, &collection, err)
+            : bind_user_rows(binder, left, unnest->function, &collection, err));
     const Type *added = unnest_row(binder->arena, collection->type,
                                    unnest->alias.text ? unnest->alias.text : "EXPR$0", numbered);
     JoinClause clause;

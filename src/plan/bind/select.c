@@ -87,10 +87,10 @@ static Status apply_outputs(Binder *binder, const Outputs *outputs, Span span, R
 }
 
 /* What makes the query an aggregation, if anything does. */
-static Span aggregation_span(const AstSelect *select) {
+static Span aggregation_span(const Binder *binder, const AstSelect *select) {
     if (select->group_by.count) return select->group_span;
     for (size_t i = 0; i < select->items.count; i++) {
-        const AstExpr *aggregate = find_aggregate(select->items.items[i].expr);
+        const AstExpr *aggregate = find_aggregate(binder, select->items.items[i].expr);
         if (aggregate) return aggregate->span;
     }
     return select->having ? select->having->span : NO_SPAN;
@@ -129,7 +129,7 @@ Status bind_sorted_select(Binder *binder, const AstQuery *query, AstSortList key
     Scope scope;
     TRY(bind_select_from(binder, query, &scope, err));
     TRY(bind_aggregation_ttl(binder, select->hints, &scope, &scope.hinted_ttl_ms, err));
-    Span aggregation = aggregation_span(select);
+    Span aggregation = aggregation_span(binder, select);
     TRY(prepare_rows(binder, select, keys, aggregation.script, &scope, err));
     Outputs outputs = {.select = select, .keys = keys, .items = items, .overs.select = select};
     *out = scope.input;

@@ -264,7 +264,7 @@ static Status join_subquery(const Host *host, const AstExpr *ast, Error *err) {
 
 /* Over groups, the arguments of aggregates are passed over: they are over the rows. */
 static Status join_subqueries_in(const Host *host, const AstExpr *ast, Error *err) {
-    if (host->scope->grouping && is_group_function(ast)) return OK;
+    if (host->scope->grouping && is_group_function(host->binder, ast)) return OK;
     if (ast->kind == AST_SUBQUERY) return join_subquery(host, ast, err);
     for (size_t i = 0; part_of(ast, i); i++) TRY(join_subqueries_in(host, part_of(ast, i), err));
     return OK;
@@ -315,7 +315,7 @@ Status bind_filter(Binder *binder, Scope *scope, const char *clause, const AstEx
 
 static Status join_subqueries_of_aggregates(Binder *binder, Scope *rows, const AstExpr *ast,
                                             Error *err) {
-    if (is_group_function(ast)) return join_subqueries(binder, rows, ast, err);
+    if (is_group_function(binder, ast)) return join_subqueries(binder, rows, ast, err);
     for (size_t i = 0; part_of(ast, i); i++)
         TRY(join_subqueries_of_aggregates(binder, rows, part_of(ast, i), err));
     return OK;
@@ -349,7 +349,7 @@ Status prepare_rows(Binder *binder, const AstSelect *select, AstSortList keys, b
 }
 
 static Status prepare_aggregates(Binder *binder, Scope *scope, const AstExpr *ast, Error *err) {
-    if (is_group_function(ast)) {
+    if (is_group_function(binder, ast)) {
         Prepared prepared = {.ast = ast};
         TRY(bind_group_function(binder, scope, ast, &prepared.expr, err));
         LIST_PUSH(binder->arena, &scope->prepared, prepared);

@@ -142,8 +142,9 @@ static Status bind_time(Binder *binder, const Scope *rows, const AstExpr *name, 
     return window_set_time(&binder->plan, rows->input, column, name->span, window, err);
 }
 
-static Status refuse_table_function(const AstExpr *call, Error *err) {
+static Status refuse_table_function(const Binder *binder, const AstExpr *call, Error *err) {
     Nearest nearest = {.wanted = call->name};
+    offer_user_functions(binder, &nearest);
     for (size_t i = 0; window_kind_names[i]; i++) nearest_offer(&nearest, window_kind_names[i]);
     error_describe(err, ERR_SQL, call->span, "there is no table function %s", call->name);
     if (nearest.best) {
@@ -155,8 +156,9 @@ static Status refuse_table_function(const AstExpr *call, Error *err) {
 }
 
 Status bind_table_function(Binder *binder, const AstExpr *call, Relation *out, Error *err) {
+    if (call->database.count) return refuse_qualified_call(binder, call, err);
     int kind = find_name(window_kind_names, str_of(call->name));
-    if (kind < 0 || call->modifiers) return refuse_table_function(call, err);
+    if (kind < 0 || call->modifiers) return refuse_table_function(binder, call, err);
     WindowSpec window = {.kind = (WindowKind)kind, .span = call->span};
     const AstExpr *args[MAX_PARAMETERS] = {0};
     TRY(sort_arguments(binder, call, window.kind, args, err));

@@ -177,7 +177,7 @@ static Status plan_filling(Planner *planner, const AstStatement *ast, const Cata
                   (AstName){rows.type->fields[i].name, ast->query->span});
     PlanNode *sink;
     TRY(bind_sink(&binder, entry, &insert, rows, &sink, err));
-    *job = plan_finish(&binder.plan, &sink, 1, ast->span);
+    *job = planner_finish(&binder, &sink, 1, ast->span);
     return OK;
 }
 

@@ -9,9 +9,9 @@ static Status drop_database(Catalog *catalog, const AstStatement *ast, const Dat
         error_hint(err, "USE another one first");
         return ERR_SQL;
     }
-    if (database->entries.count && !ast->cascade) {
+    if ((database->entries.count || catalog_has_functions_in(catalog, database)) && !ast->cascade) {
         error_describe(err, ERR_SQL, span, "the database `%s` is not empty", database->name);
-        error_hint(err, "add CASCADE to drop its tables and views too");
+        error_hint(err, "add CASCADE to drop all that it holds too");
         return ERR_SQL;
     }
     catalog_remove_database(catalog, database);

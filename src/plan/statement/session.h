@@ -19,6 +19,15 @@ struct Planner {
 
 Binder planner_binder(Planner *planner, Arena *arena);
 
+/* As plan_finish, for what that binder has bound. */
+JobPlan *planner_finish(Binder *binder, PlanNode **sinks, size_t count, Span span);
+
+/* function.c */
+MUST_USE Status planner_add_function(Planner *planner, CatalogName name, bool temporary,
+                                     const UserFunction *function, Error *err);
+MUST_USE Status plan_create_function(Planner *planner, const AstStatement *ast, Error *err);
+MUST_USE Status plan_drop_function(Planner *planner, const AstStatement *ast, Error *err);
+
 /* ddl.c: databases and views, and what all objects have in common. */
 MUST_USE Status plan_database_statement(Planner *planner, const AstStatement *ast, Error *err);
 MUST_USE Status plan_create_view(Planner *planner, const AstStatement *ast, Error *err);

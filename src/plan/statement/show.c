@@ -102,11 +102,15 @@ static Status list_databases(Listing *listing, Error *err) {
     return list_names(listing, "database name", names, err);
 }
 
+static Status listed_database(const Listing *listing, Database **out, Error *err) {
+    *out = listing->binder.database;
+    if (!listing->ast->name.count) return OK;
+    return catalog_find_database(listing->binder.catalog, listing->ast->name, true, out, err);
+}
+
 static Status list_entries(Listing *listing, bool only_views, Error *err) {
-    Database *database = listing->binder.database;
-    if (listing->ast->name.count)
-        TRY(catalog_find_database(listing->binder.catalog, listing->ast->name, true, &database,
-                                  err));
+    Database *database;
+    TRY(listed_database(listing, &database, err));
     StringList names = {0};
     for (size_t i = 0; i < database->entries.count; i++)
         if (!only_views || database->entries.items[i]->view)
@@ -121,7 +125,15 @@ static bool is_operator(const char *name) {
 
 static Status list_functions(Listing *listing, Error *err) {
     Arena *arena = listing->binder.arena;
+    const Catalog *catalog = listing->binder.catalog;
+    Database *database;
+    TRY(listed_database(listing, &database, err));
     StringList names = {0};
+    for (size_t i = 0; i < catalog->functions.count; i++) {
+        const CatalogFunction *entry = &catalog->functions.items[i];
+        if (!entry->database || entry->database == database)
+            LIST_PUSH(arena, &names, entry->function->name);
+    }
     if (listing->ast->subject == SHOW_FUNCTIONS) {
         for (FunctionCursor at = {0}; function_next(&at);) {
             if (!is_operator(at.row->name)) LIST_PUSH(arena, &names, at.row->name);
@@ -226,6 +238,9 @@ static Status show_entry(Planner *planner, Listing *listing, JobPlan **job, Erro
     if (ast->subject == SHOW_COLUMNS) return list_columns(listing, entry, err);
     TRY(catalog_check_kind(entry, ast->subject == SHOW_CREATE_VIEW, ast_names_span(&ast->name),
                            err));
+    if (entry->view && !entry->view->query)
+        return error_set(err, ERR_SQL, ast_names_span(&ast->name),
+                         "the view `%s` was built by a program, and has no SQL", entry->name);
     Buffer text = {0};
     write_creation(&text, entry);
     *job = plan_text(planner, &text, ast->span);
