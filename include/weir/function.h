@@ -31,7 +31,8 @@ WEIR_API size_t weir_accumulator_size(const weir_accumulator *accumulator);
  * NULL and the job fails. */
 WEIR_API void *weir_accumulator_resize(weir_accumulator *accumulator, size_t size);
 
-/* `out` serves only weir_fail, but in `result`. That and merge's `from` must not change. */
+/* `out` serves only weir_fail, but in `result`. That may be called at any time, so it must leave
+ * the state meaning the same; neither it nor merge's `from` can be resized. */
 typedef struct {
     size_t size; /* A group starts with this many zero bytes. */
     /* Raise it when the bytes come to mean something else: older checkpoints are then refused. */

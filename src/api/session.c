@@ -1,6 +1,7 @@
 #include "api/session.h"
 
 #include "api/error_report.h"
+#include "api/function/function.h"
 #include "connector/kafka/embedded.h"
 #include "runtime/job.h"
 #include "runtime/script.h"
@@ -93,7 +94,9 @@ weir_session *weir_open(const weir_options *options) {
         .stop_fd = stop_fd,
     };
     PlannerOptions planner_options = {.reporter = &session->host.reporter,
-                                      .embedded_kafka = session->options.embedded_kafka};
+                                      .embedded_kafka = session->options.embedded_kafka,
+                                      .load_function = function_load,
+                                      .context = session};
     session->planner = planner_new(&session->arena, &planner_options);
     return session;
 }
