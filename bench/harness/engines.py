@@ -79,12 +79,14 @@ class Engine(ABC):
 class Weir(Engine):
     name = "weir"
 
-    def __init__(self, scratch: Scratch, binary: Path) -> None:
+    def __init__(self, scratch: Scratch, binary: Path, workers: int = 1) -> None:
         super().__init__(scratch)
         self.binary = binary
+        self.workers = workers
 
     def command(self) -> list[str]:
-        return [str(self.binary), "run", "--output", "changelog", "-D", "parallelism.default=1"]
+        parallelism = f"parallelism.default={self.workers}"
+        return [str(self.binary), "run", "--output", "changelog", "-D", parallelism]
 
     def cost(self, job: Job, rows: int) -> Cost:
         return cheapest(self.process_cost(job(rows)) for _ in range(WEIR_RUNS))
