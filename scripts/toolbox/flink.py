@@ -16,6 +16,7 @@ MODULES = [
     "connector-files",
     "csv",
     "json",
+    "sql-avro-confluent-registry",
     "table-api-java-bridge",
     "table-planner-loader",
     "table-runtime",

@@ -1,12 +1,17 @@
 #include "format/format.h"
 
+#include "format/avro/avro.h"
 #include "format/cdc/cdc.h"
 #include "format/csv/csv.h"
 #include "format/json/json.h"
 #include "format/raw.h"
 
 const Format *const formats[] = {
-    &csv_format, &json_format, &raw_format, &debezium_format, &canal_format, &maxwell_format, NULL,
+    &csv_format,           &json_format,
+    &raw_format,           &debezium_format,
+    &canal_format,         &maxwell_format,
+    &avro_format,          &avro_confluent_format,
+    &debezium_avro_format, NULL,
 };
 
 Status format_find(const Property *name, const Format **out, Error *err) {

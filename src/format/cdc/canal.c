@@ -40,7 +40,7 @@ static const Operation operations[] = {
     {"RENAME", EFFECT_UNUSABLE, "moves all rows of a table without listing them"},
     {"TRUNCATE", EFFECT_UNUSABLE, EMPTIES_TABLE},
     {"ERASE", EFFECT_UNUSABLE, EMPTIES_TABLE},
-    {0},
+    OTHER_OPERATIONS,
 };
 
 static const Dialect dialect = {

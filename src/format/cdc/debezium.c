@@ -42,16 +42,12 @@ static const MetadataSource sources[COUNT_OF(metadata) - 1] = {
 };
 
 static const Operation operations[] = {
-    {"c", EFFECT_INSERT, NULL},
-    {"u", EFFECT_UPDATE, NULL},
-    {"d", EFFECT_DELETE, NULL},
-    {"r", EFFECT_INSERT, NULL},
-    {"m", EFFECT_NONE, NULL},
-    {"t", EFFECT_UNUSABLE, EMPTIES_TABLE},
-    {0},
+    {"c", EFFECT_INSERT, NULL}, {"u", EFFECT_UPDATE, NULL}, {"d", EFFECT_DELETE, NULL},
+    {"r", EFFECT_INSERT, NULL}, {"m", EFFECT_NONE, NULL},   {"t", EFFECT_UNUSABLE, EMPTIES_TABLE},
+    OTHER_OPERATIONS,
 };
 
-static const Dialect dialect = {
+const Dialect debezium_dialect = {
     .operation_key = "op",
     .new_key = "after",
     .old_key = "before",
@@ -71,7 +67,7 @@ static const JsonWrapper without_nulls[] = {
 static Status check(Arena *arena, const FormatSpec *spec, void *raw_config,
                     const Properties *properties, Error *err) {
     DebeziumConfig *config = raw_config;
-    TRY(cdc_check(arena, spec, &dialect, &config->cdc, properties, err));
+    TRY(cdc_check(arena, spec, &debezium_dialect, &config->cdc, properties, err));
     if (config->cdc.json.ignore_null_fields) config->cdc.json.wrappers = without_nulls;
     if (!spec->is_sink || !config->includes_schema) return OK;
     const char *key = arena_printf(arena, "%sschema-include", spec->prefix);

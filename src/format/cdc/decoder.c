@@ -79,23 +79,13 @@ static Status apply_filters(const CdcDecoder *decoder, bool *admitted) {
     return OK;
 }
 
-static ALWAYS_INLINE bool is_named(const Operation *operation, Str name) {
-    size_t same = 0;
-    while (same < name.size && operation->name[same] && operation->name[same] == name.data[same])
-        same++;
-    return same == name.size && !operation->name[same];
-}
-
 static Status find_effect(const CdcDecoder *decoder, const Event *event, Effect *out) {
     Str name = STR("");
     TRY(read_name(decoder, event->operation, &name));
-    const Operation *operation = decoder->dialect->operations;
-    while (operation->name && !is_named(operation, name)) operation++;
-    *out = operation->name ? operation->effect : EFFECT_UNUSABLE;
+    const Operation *operation = dialect_operation(decoder->dialect, name);
+    *out = operation->effect;
     if (LIKELY(*out != EFFECT_UNUSABLE)) return OK;
-    return error_set(decoder->reader->err, ERR_DATA, NO_SPAN, "an event whose \"%s\" is '%s' %s",
-                     event->operation->name, str_excerpt(name).text,
-                     operation->name ? operation->why_unusable : "has no known meaning");
+    return dialect_refuse(decoder->dialect, operation, name, decoder->reader->err);
 }
 
 /* How many objects the member's array holds; SIZE_MAX if it holds anything else. */

@@ -22,7 +22,7 @@ typedef struct {
 typedef struct {
     const char *operation_key, *new_key, *old_key;
     const char *wrapper_key;     /* The event may lie under this member. Or NULL. */
-    const Operation *operations; /* The usual ones first; ends in {0}. */
+    const Operation *operations; /* The usual ones first; ends in OTHER_OPERATIONS. */
     bool has_many_rows;          /* The new and the old rows are arrays, of one length. */
     /* An old row has only the columns that changed, and a deleted one lies under new_key. */
     bool old_is_partial;
@@ -46,7 +46,28 @@ typedef struct {
 /* What dialects have in common. */
 #define EMPTIES_TABLE "removes all rows of a table without listing them"
 #define NEEDS_FULL_BINLOG "in MySQL, set binlog_row_image to FULL"
+#define OTHER_OPERATIONS                                                                           \
+    { NULL, EFFECT_UNUSABLE, "has no known meaning" }
 extern const Type COLUMN_NAMES_TYPE;
+
+extern const Dialect debezium_dialect; /* Its events also come as Avro. */
+
+static ALWAYS_INLINE bool operation_is_named(const Operation *operation, Str name) {
+    size_t same = 0;
+    while (same < name.size && operation->name[same] && operation->name[same] == name.data[same])
+        same++;
+    return same == name.size && !operation->name[same];
+}
+
+static ALWAYS_INLINE const Operation *dialect_operation(const Dialect *dialect, Str name) {
+    const Operation *operation = dialect->operations;
+    while (operation->name && !operation_is_named(operation, name)) operation++;
+    return operation;
+}
+
+/* Gives the cause for an event with EFFECT_UNUSABLE. */
+COLD Status dialect_refuse(const Dialect *dialect, const Operation *operation, Str name,
+                           Error *err);
 
 /* Completes the configuration, and checks it as that of the json format. */
 MUST_USE Status cdc_check(Arena *arena, const FormatSpec *spec, const Dialect *dialect,

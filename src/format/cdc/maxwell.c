@@ -32,7 +32,7 @@ static const Operation operations[] = {
     {"bootstrap-insert", EFFECT_UNUSABLE, "may repeat a row that was already inserted"},
     {"database-drop", EFFECT_UNUSABLE, EMPTIES_TABLE},
     {"table-drop", EFFECT_UNUSABLE, EMPTIES_TABLE},
-    {0},
+    OTHER_OPERATIONS,
 };
 
 static const Dialect dialect = {
