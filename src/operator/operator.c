@@ -2,6 +2,7 @@
 
 #include "base/stopwatch.h"
 #include "column/value_text.h"
+#include "operator/diversion.h"
 #include "state/state.h"
 
 void *operator_new(const OperatorType *type, size_t size, const OperatorContext *context) {
@@ -111,6 +112,7 @@ static Status push_timed(Operator *op, size_t input, const Batch *in, uint64_t *
     Status status = in->rows == op->known_rows ? operator_emit(op, op->known_result, err)
                                                : op->type->push(op, input, in, err);
     *spent_ns += end_call(op, call);
+    if (UNLIKELY(op->diversions) && status == OK) status = divert_after_push(op, in, err);
     return status == OK ? OK : batch_locate_error(in, err);
 }
 

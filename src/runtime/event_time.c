@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "column/value_text.h"
+#include "operator/diversion.h"
 #include "runtime/epoch_unit.h"
 
 enum {
@@ -177,14 +178,17 @@ static Status stamp(EventTime *event_time, const Batch *in, Batch *out, Column *
     Arena *scratch = &event_time->scratch;
     arena_reset(scratch);
     Column *columns = ARENA_ARRAY(scratch, Column, in->column_count + 1);
-    if (in->column_count) memcpy(columns, in->columns, in->column_count * sizeof *columns);
+    Operator *head = event_time->head;
     *out = *in;
+    TRY(evaluate_or_drop(head, event_time->time, out, scratch, &columns[in->column_count], err));
+    if (in->column_count) memcpy(columns, out->columns, in->column_count * sizeof *columns);
     out->columns = columns;
     out->column_count++;
-    int64_t sent = event_time->head->watermark;
-    TRY(program_run(event_time->time, in, sent, scratch, &columns[in->column_count], err));
-    TRY(program_run(event_time->watermark, out, sent, scratch, watermarks, err));
-    if (bitmap_all(watermarks->validity, in->rows)) watermarks->validity = NULL;
+    Letterbox *box = letterbox_of(head, out);
+    if (box && (!is_periodic(event_time) || head->lateness_grain_ms))
+        TRY(divert_nulls(box, out, in->column_count, "the event time is NULL", scratch, err));
+    TRY(evaluate_or_drop(head, event_time->watermark, out, scratch, watermarks, err));
+    if (bitmap_all(watermarks->validity, out->rows)) watermarks->validity = NULL;
     return OK;
 }
 
@@ -196,7 +200,8 @@ static void note_delay(EventTime *event_time, const Column *times, const Column 
 static Status push_stamped(EventTime *event_time, const Split *split, const Batch *in, Error *err) {
     Batch batch;
     Column watermarks;
-    if (stamp(event_time, in, &batch, &watermarks, err) != OK) return batch_locate_error(in, err);
+    TRY(stamp(event_time, in, &batch, &watermarks, err));
+    if (!batch.rows) return OK;
     note_delay(event_time, &batch.columns[in->column_count], &watermarks);
     SplitClock *clock = &event_time->splits.clocks.items[split->index];
     if (event_time->step_ms == INT64_MAX && !watermarks.validity) {
