@@ -165,7 +165,8 @@ static Status combine_inputs(Operator *op, Error *err) {
         /* The last one goes on with operator_end, behind the rows that `finish` emits. */
         int64_t sent =
             MAX(watermark, WATERMARK_NONE + op->watermark_delay_ms) - op->watermark_delay_ms;
-        for (size_t i = 0; watermark != WATERMARK_END && i < op->outputs.count; i++)
+        bool passes = watermark != WATERMARK_END && !op->makes_watermarks;
+        for (size_t i = 0; passes && i < op->outputs.count; i++)
             TRY(operator_watermark(op->outputs.items[i].op, op->outputs.items[i].input, sent, err));
     }
     if (op->idle == combined_is_idle(&combined)) return OK;

@@ -119,6 +119,7 @@ struct Operator {
      * between its time and the watermark. 1 covers every row up to 1 ms ahead of the watermark. */
     int64_t lateness_grain_ms;
     bool needs_every_watermark;
+    bool makes_watermarks;      /* Those that it gets go no further. */
     int64_t watermark_delay_ms; /* What it sends on is this far behind its own. */
 };
 
