@@ -100,8 +100,10 @@ static void found_file(void *context, ListedFile listed) {
         return;
     }
     file->absolute_path = arena_cstr(&source->arena, str_of(listed.absolute));
-    file->split = (Split){.origin = {arena_cstr(&source->arena, str_of(listed.path)), "line"},
-                          .index = source->base.splits.count};
+    const char *unit = source->config->format.format->record_unit;
+    file->split =
+        (Split){.origin = {arena_cstr(&source->arena, str_of(listed.path)), unit ? unit : "line"},
+                .index = source->base.splits.count};
     LIST_PUSH(&source->arena, &source->base.splits, &file->split);
 }
 

@@ -309,6 +309,7 @@ Status kafka_open_source(const void *config, const ConnectorContext *context, co
     config_report_warnings(config, context->reporter);
     kafka->counting = reporter_counting(context->reporter, &kafka->source.counts);
     kafka->unpacker = unpacker_open(config, demand, &kafka->counting);
+    unpacker_heed(kafka->unpacker, context->stopping);
     Arena scratch = {0};
     Status status =
         fetcher_open(client, context, unpacker_needs(kafka->unpacker), &kafka->fetcher, err);

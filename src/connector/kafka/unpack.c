@@ -80,6 +80,11 @@ void unpacker_close(Unpacker *unpacker) {
     free(unpacker);
 }
 
+void unpacker_heed(Unpacker *unpacker, const _Atomic bool *stopping) {
+    if (unpacker->key.decoder) unpacker->key.decoder->stopping = stopping;
+    unpacker->value.decoder->stopping = stopping;
+}
+
 RecordParts unpacker_needs(const Unpacker *unpacker) {
     return unpacker->needs;
 }
