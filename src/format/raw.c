@@ -246,7 +246,7 @@ static Decoder *open_decoder(const FormatSpec *spec, const Demand *demand,
     RawDecoder *decoder = NEW(RawDecoder);
     RawColumn raw = raw_column(spec);
     *decoder = (RawDecoder){
-        .base = {begin_file, save_file, read_file, read_messages, close_decoder},
+        .base = {begin_file, save_file, read_file, read_messages, .close = close_decoder},
         .raw = raw,
         .demand = demand_field(demand, 0),
         .bad = bad_records_open(spec, reporter, false),

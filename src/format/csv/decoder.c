@@ -308,7 +308,7 @@ static void close_decoder(Decoder *base) {
 Decoder *csv_decoder_open(const FormatSpec *spec, const Demand *demand, const Reporter *reporter) {
     CsvDecoder *decoder = NEW(CsvDecoder);
     *decoder = (CsvDecoder){
-        .base = {begin_file, save_file, read_file, read_messages, close_decoder},
+        .base = {begin_file, save_file, read_file, read_messages, .close = close_decoder},
         .config = spec->config,
         .reporter = reporter,
         .scan = SIMD_PICK(csv_scan),

@@ -4,6 +4,7 @@
  * top-level arrays, objects that share a line and objects that span lines, one object at a time, so
  * that a file of any layout streams. A message is read as a file whose newlines mean nothing.
  */
+#include "format/json/broken.h"
 #include "format/json/config.h"
 #include "format/json/envelope.h"
 #include "format/text_input.h"
@@ -89,6 +90,20 @@ static bool take_rest(Run *run, Record *rest) {
     return true;
 }
 
+static bool outlives_errors(const JsonDecoder *decoder) {
+    return decoder->bad.ignore || decoder->bad.spec.diverts;
+}
+
+static void describe_problem(Run *run, size_t offset, Str near, const char *problem) {
+    near.size = MIN(near.size, EXCERPT_BYTES);
+    if (near.size && offset) {
+        error_describe(run->err, ERR_DATA, NO_SPAN, "invalid JSON: %s, at '%s'", problem,
+                       str_excerpt(near).text);
+    } else {
+        error_describe(run->err, ERR_DATA, NO_SPAN, "invalid JSON: %s", problem);
+    }
+}
+
 /* Gives up on the line or message, for a problem `offset` bytes on, which may be on a later line.
  */
 static COLD Status reject(Run *run, size_t offset, const char *problem) {
@@ -104,13 +119,23 @@ static COLD Status reject(Run *run, size_t offset, const char *problem) {
         record.position += count_newlines(before);
         record.bytes.size = offset + near.size;
     }
-    near.size = MIN(near.size, EXCERPT_BYTES);
-    if (near.size && offset) {
-        error_describe(run->err, ERR_DATA, NO_SPAN, "invalid JSON: %s, at '%s'", problem,
-                       str_excerpt(near).text);
-    } else {
-        error_describe(run->err, ERR_DATA, NO_SPAN, "invalid JSON: %s", problem);
-    }
+    describe_problem(run, offset, near, problem);
+    return bad_record(&run->decoder->bad, record, run->err);
+}
+
+/* Gives up on just one value of a file, if `measure` can tell where it ends. */
+static COLD Status reject_value(Run *run, JsonExtent (*measure)(Str), size_t offset,
+                                const char *problem) {
+    if (run->is_message || !outlives_errors(run->decoder)) return reject(run, offset, problem);
+    JsonExtent extent = measure(usable_bytes(run));
+    if (extent.needs_more && !run->in.at_end) return wait_for_more(run);
+    if (!extent.size) return reject(run, offset, problem);
+    Record record = {run->in.origin, run->in.line, {run->in.bytes.data, extent.size}};
+    describe_problem(run, offset, str_from(record.bytes, MIN(offset, extent.size)), problem);
+    advance(run, extent.size);
+    run->in.line += count_newlines(record.bytes);
+    run->layout.is_mid_line = true;
+    if (is_in_array(run)) run->layout.expect = EXPECT_COMMA;
     return bad_record(&run->decoder->bad, record, run->err);
 }
 
@@ -197,13 +222,15 @@ static Status read_unusual_object(Run *run) {
     /* Where the job goes on after errors, a line that is cut short must not take the next with it.
      */
     bool is_pretty = spans_lines && str_trim((Str){bytes.data, scan.end}).size == 1;
-    if (spans_lines && (is_pretty || !(decoder->bad.ignore || decoder->bad.spec.diverts)))
+    if (spans_lines && (is_pretty || !outlives_errors(decoder)))
         scan = scan_in_windows(decoder, bytes, false);
     if (scan.is_cut_short && scan.end == bytes.size && (!run->in.at_end || is_clipped))
         return wait_for_more(run);
     if (scan.problem) {
         if (!is_pretty || scan.is_cut_short) scan = first_line;
-        return reject(run, scan.end, scan.problem);
+        if (!is_pretty && !is_in_array(run)) return reject(run, scan.end, scan.problem);
+        return reject_value(run, is_pretty ? json_broken_block : json_broken_element, scan.end,
+                            scan.problem);
     }
     TRY(store(run, scan.end));
     if (spans_lines) run->in.line += count_newlines((Str){bytes.data, scan.end});
@@ -226,9 +253,11 @@ static Status step_in_array(Run *run, char next) {
     if (next == ']' && expect != EXPECT_ELEMENT) return take_punctuation(run, EXPECT_RECORD);
     /* The line before was cut short, and this one is a record in its own right. */
     if (json_is_opener(next) && !run->layout.is_mid_line) return reject_open_array(run);
-    return reject(run, 0,
-                  expect == EXPECT_COMMA ? "expected , or ]"
-                                         : "an element of a top-level array must be an object");
+    if (expect == EXPECT_COMMA) return reject(run, 0, "expected , or ]");
+    const char *problem = "an element of a top-level array must be an object";
+    /* With no object in it so far, it may be a line of a log: [INFO] started. */
+    return expect == EXPECT_ELEMENT ? reject_value(run, json_broken_element, 0, problem)
+                                    : reject(run, 0, problem);
 }
 
 static Status step_outside_array(Run *run, Str bytes) {
@@ -420,7 +449,7 @@ Decoder *json_open_envelope_decoder(const FormatSpec *spec, const Demand *demand
     const JsonConfig *config = spec->config;
     JsonDecoder *decoder = NEW(JsonDecoder);
     *decoder = (JsonDecoder){
-        .base = {begin_file, save_file, read_file, read_messages, close_decoder},
+        .base = {begin_file, save_file, read_file, read_messages, .close = close_decoder},
         .bad = bad_records_open(spec, reporter, config->ignore_parse_errors),
         .demand = {.needed = true, .fields = demand ? demand->fields : NULL},
         .window = SMALLEST_WINDOW,
