@@ -124,10 +124,10 @@ static COLD Status reject(Run *run, size_t offset, const char *problem) {
 }
 
 /* Gives up on just one value of a file, if `measure` can tell where it ends. */
-static COLD Status reject_value(Run *run, JsonExtent (*measure)(Str), size_t offset,
+static COLD Status reject_value(Run *run, BrokenEnd (*measure)(Str), size_t offset,
                                 const char *problem) {
     if (run->is_message || !outlives_errors(run->decoder)) return reject(run, offset, problem);
-    JsonExtent extent = measure(usable_bytes(run));
+    BrokenEnd extent = measure(usable_bytes(run));
     if (extent.needs_more && !run->in.at_end) return wait_for_more(run);
     if (!extent.size) return reject(run, offset, problem);
     Record record = {run->in.origin, run->in.line, {run->in.bytes.data, extent.size}};
