@@ -1,6 +1,7 @@
 #include "operator/diversion.h"
 
 #include "column/value_text.h"
+#include "expr/program.h"
 
 /* Once a batch has failed, rows are tried this many at a time, and then one by one. */
 enum { SIFT_ROWS = 32 };

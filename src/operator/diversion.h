@@ -6,8 +6,9 @@
  */
 #pragma once
 
-#include "expr/program.h"
 #include "operator/dead_letters.h"
+
+typedef struct Program Program;
 
 struct Diversions {
     LIST(Letterbox *) boxes; /* Of the sources upstream. */

@@ -1,4 +1,5 @@
 #include "operator/stateless.h"
+#include "expr/program.h"
 #include "operator/diversion.h"
 
 static Program *compile(Operator *op, const Expr *const *exprs, size_t count) {

@@ -310,7 +310,7 @@ static void check_against_jansson(Fixture *f, JsonIndexer *indexer,
     size_t fast_lines = 0;
     for (int round = 0; round < 200; round++) {
         arena_reset(&f->arena);
-        FormatSpec spec = spec_of(random_row(f, 0), NULL);
+        FormatSpec spec = spec_of(random_row(f, 0), &(JsonConfig){0});
         BadRecords bad = bad_records_open(&spec, NULL, false);
         JsonReader *reader = json_reader_open(&bad, NULL, false);
         reader->index_text = indexer;
