@@ -3,13 +3,15 @@
 #include "connector/blackhole.h"
 #include "connector/datagen/datagen.h"
 #include "connector/filesystem/filesystem.h"
+#include "connector/jdbc/jdbc.h"
 #include "connector/kafka/kafka.h"
 #include "connector/print.h"
 #include "connector/redis/redis.h"
 
 const Connector *const connectors[] = {
-    &kafka_connector,   &upsert_kafka_connector, &redis_connector,     &filesystem_connector,
-    &datagen_connector, &print_connector,        &blackhole_connector, NULL,
+    &kafka_connector, &upsert_kafka_connector, &redis_connector,
+    &jdbc_connector,  &filesystem_connector,   &datagen_connector,
+    &print_connector, &blackhole_connector,    NULL,
 };
 
 /* Flink 1.10 wrote 'connector.type', 'connector.path', 'format.type', 'format.field-delimiter'. */
