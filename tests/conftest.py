@@ -3,9 +3,11 @@
 import os
 import subprocess
 from contextlib import ExitStack, closing
+from functools import cache, partial
 
 import pytest
 
+from support.databases import SERVERS, Database
 from support.kafka_client import Kafka
 from support.process import BINARY, Weir
 from support.redis_servers import RedisServers
@@ -14,6 +16,7 @@ from toolbox.cache import ROOT
 from toolbox.kafka import Broker
 
 BROKER_FIXTURES = {"kafka", "secure_broker", "private_broker"}
+DATABASE_FIXTURES = {"databases", "private_database"}
 
 
 def pytest_addoption(parser):
@@ -31,6 +34,8 @@ def pytest_collection_modifyitems(config, items):
             item.add_marker(pytest.mark.kafka)
         if "redis_servers" in item.fixturenames:
             item.add_marker(pytest.mark.redis)
+        if DATABASE_FIXTURES.intersection(item.fixturenames):
+            item.add_marker(pytest.mark.database)
 
 
 @pytest.fixture
@@ -84,6 +89,52 @@ def redis_servers(tmp_path):
 def redis(redis_servers):
     """A client of an empty server. Starting one takes a tenth of a second."""
     return redis_servers.single()
+
+
+def start_database(stack, tmp_path_factory, kind, *arguments):
+    server = SERVERS[kind](tmp_path_factory.mktemp(kind), *arguments)
+    stack.callback(server.discard)
+    server.start()
+    return server
+
+
+@pytest.fixture(scope="session")
+def databases(tmp_path_factory):
+    """Gives a client of the shared "postgres" or "mysql": at $POSTGRES or $MYSQL, or started now."""
+    with ExitStack() as stack:
+
+        @cache
+        def client(kind):
+            url = os.environ.get(kind.upper())
+            return Database(url or start_database(stack, tmp_path_factory, kind).address)
+
+        yield client
+
+
+@pytest.fixture(params=SERVERS)
+def database(databases, request):
+    """Runs the test on each of the two."""
+    return databases(request.param)
+
+
+@pytest.fixture
+def postgres(databases):
+    return databases("postgres")
+
+
+@pytest.fixture
+def mysql(databases):
+    return databases("mysql")
+
+
+@pytest.fixture(scope="module")
+def private_database(tmp_path_factory):
+    """Starts a database that the module's tests may stop, kill and start again.
+
+    server = private_database("postgres", {"max_connections": 5})
+    """
+    with ExitStack() as stack:
+        yield partial(start_database, stack, tmp_path_factory)
 
 
 @pytest.fixture(scope="session")

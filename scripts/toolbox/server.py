@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import shutil
 import signal
 import socket
 import subprocess
@@ -46,6 +47,8 @@ class Server(ABC):
     """The folder holds the data, the log, the ports and the process id."""
 
     ready_message: str  # What the server logs once it serves clients.
+    stop_signal = signal.SIGTERM
+    kill_signal = signal.SIGKILL
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -111,11 +114,16 @@ class Server(ABC):
 
     def stop(self) -> None:
         """Shuts the server down in good order."""
-        self._end(signal.SIGTERM)
+        self._end(self.stop_signal)
         self.kill()
 
     def kill(self) -> None:
-        self._end(signal.SIGKILL)
+        self._end(self.kill_signal)
+
+    def discard(self) -> None:
+        """Kills the server and deletes its data."""
+        self.kill()
+        shutil.rmtree(self.folder, ignore_errors=True)
 
     def _end(self, how: signal.Signals) -> None:
         if pid := self.pid:
