@@ -69,8 +69,8 @@ def test_layouts_with_one_reading(weir, data, note):
         (b'"Os\nlo",4.5\r\n\r\nRome,warm\n', ["line 4", "temp", "warm"]),
         (b"Oslo,4.5\nRome,1,2\n", ["line 2", "3 fields"]),
         (b"Oslo,4.5\nRome\n", ["line 2", "1 field"]),
-        (b"Oslo,4.5\nK\xf6ln,3\n", ["line 2", "UTF-8", "iconv"]),
-        ("Oslo,4.5\n".encode("utf-16"), ["UTF-16", "iconv"]),
+        (b"Oslo,4.5\nK\xf6ln,3\n", ["line 2", "UTF-8", "charset"]),
+        ("Oslo,4.5\n".encode("utf-16"), ["UTF-16", "charset"]),
     ],
 )
 def test_bad_input_names_its_place_and_cause(weir, data, words):
