@@ -100,7 +100,7 @@ def start_database(stack, tmp_path_factory, kind, *arguments):
 
 @pytest.fixture(scope="session")
 def databases(tmp_path_factory):
-    """Gives a client of the shared "postgres" or "mysql": at $POSTGRES or $MYSQL, or started now."""
+    """Gives a client of the shared "postgres" or "mysql": at $POSTGRES or $MYSQL, or a new one."""
     with ExitStack() as stack:
 
         @cache
