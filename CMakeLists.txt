@@ -93,7 +93,10 @@ set_target_properties(weir_api PROPERTIES INTERFACE_INCLUDE_DIRECTORIES ${PROJEC
 
 file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(weir ${cli_sources})
-target_link_libraries(weir PRIVATE weir_api Threads::Threads ${UNISTRING})
+# A shared object that CREATE FUNCTION loads calls the library's public functions in the command.
+target_link_libraries(weir PRIVATE -Wl,--whole-archive weir_api -Wl,--no-whole-archive
+                      Threads::Threads ${UNISTRING})
+target_link_options(weir PRIVATE -Wl,--export-dynamic-symbol=weir_*)
 # librdkafka allocates each message on one thread and frees it on another, which is slow in glibc.
 # The library leaves the allocator to its program, and a sanitizer brings its own.
 if(NOT WEIR_SANITIZE)

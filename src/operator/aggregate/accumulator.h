@@ -39,6 +39,7 @@ struct Accumulator {
     size_t offset;
     const FoldKernels *fold; /* It has either this or a keeper. */
     const Keeper *keeper;
+    Error *failure; /* Of a user's function, and otherwise NULL. See user.h. */
     RowCodec codec; /* Of what the keeper keeps. */
     RowOrder order; /* Of those rows, if the keeper compares them. */
     /* Under DISTINCT, a Table of the arguments seen, which counts them if rows can be taken back.
