@@ -1,5 +1,7 @@
 #include "operator/aggregate/accumulator.h"
 
+#include "function/user.h"
+#include "operator/aggregate/user.h"
 #include "state/bag.h"
 #include "state/row_list.h"
 
@@ -11,6 +13,11 @@ static void choose_keeping(Arena *arena, Accumulator *item) {
     const Aggregate *aggregate = item->call.aggregate;
     if (aggregate->fold && (aggregate->keeping == KEEP_FOLD || !item->call.retracts)) {
         item->fold = aggregate->fold;
+        return;
+    }
+    if (aggregate->user) {
+        item->keeper = &USER_KEEPER;
+        item->failure = ARENA_NEW(arena, Error);
         return;
     }
     item->keeper = keeper_for(aggregate->keeping, item->call.retracts);
@@ -60,6 +67,9 @@ void accumulators_write_layout(Buffer *out, const Accumulators *accumulators) {
                       item->call.distinct ? distinct : "",
                       item->fold ? item->fold->layout : aggregate_name(aggregate),
                       item->fold ? "" : item->keeper->layout);
+        if (aggregate->user)
+            buffer_printf(out, " (%zu, version %u)", aggregate->user->aggregate.state_size,
+                          aggregate->user->aggregate.version);
         if (aggregate->counts_nulls) buffer_add_cstr(out, " with NULLs");
         if (item->call.distinct || !item->fold) {
             row_codec_write_layout(out, &item->seen_codec);
@@ -67,6 +77,14 @@ void accumulators_write_layout(Buffer *out, const Accumulators *accumulators) {
             buffer_printf(out, " of scale %d", aggregate->arguments[0]->scale);
         }
     }
+}
+
+Status accumulators_check(const Accumulators *accumulators, Error *err) {
+    for (size_t i = 0; i < accumulators->count; i++) {
+        const Error *failure = accumulators->items[i].failure;
+        if (failure && failure->status != OK) return (*err = *failure).status;
+    }
+    return OK;
 }
 
 Column *accumulator_arguments(const Keep *keep, const Column *columns) {
@@ -111,6 +129,7 @@ void accumulators_merge(Arena *scratch, Heap *heap, const Accumulators *accumula
         Keep keep = {scratch, heap, item};
         if (item->call.distinct) {
             distinct_merge(&keep, into, from, count);
+            if (item->failure) item->failure->has_row = false; /* It was none of the input's. */
         } else if (item->fold) {
             item->fold->merge(into, from, item->offset, count);
         } else {
@@ -189,6 +208,12 @@ Status accumulators_emit(Arena *scratch, const Heap *heap, const Accumulators *a
         if (item->fold) {
             TRY(accumulator_emit_folds(&keep, values, item->offset, count, &output[item->field],
                                        err));
+            continue;
+        }
+        if (item->failure) {
+            user_accumulator_emit(&keep, values, count, &output[item->field]);
+            item->failure->has_row = false;
+            TRY(accumulators_check(accumulators, err));
             continue;
         }
         KeptRows kept = {0};

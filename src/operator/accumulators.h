@@ -37,6 +37,9 @@ Accumulators accumulators_make(Arena *arena, const AggregateCall *calls, size_t 
 /* For StateLabel.layout. */
 void accumulators_write_layout(Buffer *out, const Accumulators *accumulators);
 
+/* After the calls that give no status: a user's function may have failed, at a row of the input. */
+MUST_USE Status accumulators_check(const Accumulators *accumulators, Error *err);
+
 /* Adds each selected row, in turn, to values[row]. */
 void accumulators_update(Arena *scratch, Heap *heap, const Accumulators *accumulators,
                          char *const *values, const Column *columns, Selection rows);

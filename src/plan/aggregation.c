@@ -1,5 +1,6 @@
 #include "plan/aggregation.h"
 
+#include "function/user.h"
 #include "plan/changelog.h"
 #include "plan/describe.h"
 
@@ -73,6 +74,22 @@ static Status project_single_rows(PlanBuilder *builder, const Aggregation *aggre
     return OK;
 }
 
+static Status check_user_calls(Arena *arena, const Aggregation *aggregation,
+                               const WindowSpec *window, Error *err) {
+    const Changes *changes = plan_changes(arena, aggregation->input.node);
+    const char *retracts_for =
+        only_inserts(changes) ? NULL
+                              : arena_printf(arena, "the rows that %s takes back", changes->cause);
+    const char *merges_for =
+        window && window->kind != WINDOW_TUMBLE
+            ? arena_printf(arena, "a %s window", window_kind_names[window->kind])
+            : NULL;
+    for (size_t i = 0; i < aggregation->calls.count; i++)
+        TRY(user_aggregate_require(aggregation->calls.items[i].aggregate, retracts_for, merges_for,
+                                   err));
+    return OK;
+}
+
 Status relation_aggregate(PlanBuilder *builder, const Aggregation *aggregation, Relation *out,
                           Error *err) {
     const WindowSpec *window = aggregation->window;
@@ -84,6 +101,7 @@ Status relation_aggregate(PlanBuilder *builder, const Aggregation *aggregation, 
     if (window && window->processing_time)
         TRY(require_inserts(builder, aggregation->input, "a window by processing time",
                             window->span, err));
+    TRY(check_user_calls(builder->arena, aggregation, window, err));
     *out = relation_aggregate_in(builder, aggregation, window);
     return OK;
 }

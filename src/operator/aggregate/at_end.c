@@ -2,12 +2,12 @@
 #include "operator/aggregate/groups.h"
 
 static Status at_end_push(Operator *base, size_t input, const Batch *in, Error *err) {
-    (void)input, (void)err;
+    (void)input;
     Groups *op = (Groups *)base;
     Arrivals arrivals = groups_admit(op, in);
     accumulators_update(&base->scratch, op->heap, &op->accumulators, arrivals.entries.values,
                         in->columns, arrivals.steps.rows);
-    return OK;
+    return accumulators_check(&op->accumulators, err);
 }
 
 static Status send_some(Groups *op, LogCursor *cursor, size_t count, Error *err) {

@@ -123,6 +123,7 @@ static Status push_part(Groups *op, const Batch *in, Error *err) {
     TRY(note_touched(op, &arrivals, err));
     accumulators_step(&op->base.scratch, op->heap, &op->accumulators, arrivals.entries.values,
                       in->columns, arrivals.steps);
+    TRY(accumulators_check(&op->accumulators, err));
     groups_drop_empty(op, &arrivals);
     GroupsRoot *root = groups_root(op);
     if (!root->pending_rows) op->base.alarm_ms = clock_wall_ms() + op->spec->mini_batch_ms;

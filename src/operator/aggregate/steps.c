@@ -3,7 +3,7 @@
  * Each call makes one pass over all the steps and leaves a trail of its states. The results are
  * then made from the trail, a column at a time.
  */
-#include "operator/aggregate/accumulator.h"
+#include "operator/aggregate/user.h"
 #include "operator/stored_rows.h"
 
 /* Later steps may change or free the rows, so the trail gets copies. */
@@ -59,6 +59,8 @@ void accumulator_run(const Keep *keep, char *const *values, const Column *argume
     const Accumulator *item = keep->item;
     if (item->fold) {
         item->fold->update->run(values, item->offset, arguments, steps, trace, trail);
+    } else if (item->keeper == &USER_KEEPER) {
+        user_accumulator_run(keep, values, arguments, steps, trace, trail);
     } else {
         run_keeper(keep, values, arguments, steps, trace, trail);
     }
@@ -81,6 +83,10 @@ static Status step(const Keep *keep, char *const *values, const Column *columns,
     const Column *arguments = accumulator_arguments(keep, columns);
     steps = steps_that_count(keep, columns, steps);
     if (item->call.distinct) steps = distinct_steps(keep, values, arguments, steps);
+    if (item->keeper == &USER_KEEPER) {
+        accumulator_run(keep, values, arguments, steps, trace, trace ? &output[item->field] : NULL);
+        return OK;
+    }
     if (!item->fold) {
         KeptRows trail = {0};
         accumulator_run(keep, values, arguments, steps, trace, &trail);
@@ -105,7 +111,7 @@ Status accumulators_trace(Arena *scratch, Heap *heap, const Accumulators *accumu
     for (size_t i = 0; i < accumulators->count; i++)
         TRY(step(&(Keep){scratch, heap, &accumulators->items[i]}, values, columns, steps, trace,
                  output, err));
-    return OK;
+    return trace ? accumulators_check(accumulators, err) : OK;
 }
 
 void accumulators_step(Arena *scratch, Heap *heap, const Accumulators *accumulators,

@@ -7,8 +7,10 @@ Status frame_results(Arena *scratch, Heap *heap, const Accumulators *accumulator
                    .signs = moves->signs.items,
                    .ends = moves->ends.items,
                    .traced = moves->reads.items};
-    return accumulators_trace(scratch, heap, accumulators, values, columns, steps, TRACE_AFTER,
-                              output, err);
+    Status status = accumulators_trace(scratch, heap, accumulators, values, columns, steps,
+                                       TRACE_AFTER, output, err);
+    if (status != OK) err->has_row = false; /* A frame's rows are not those of the input. */
+    return status;
 }
 
 bool over_call_column(const OverSpec *spec, const OperatorContext *context, size_t call,
