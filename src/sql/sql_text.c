@@ -34,6 +34,8 @@ static bool holds_secret(Str key, Str value) {
     const char *scheme_end = value.size ? memmem(value.data, value.size, "://", 3) : NULL;
     if (!scheme_end) return property_is_secret(key);
     Str rest = str_from(value, (size_t)(scheme_end - value.data) + 3);
+    const char *query = memchr(rest.data, '?', rest.size);
+    if (query && property_is_secret(str_from(rest, (size_t)(query - rest.data)))) return true;
     const char *at = memrchr(rest.data, '@', rest.size);
     return (at && memchr(rest.data, ':', (size_t)(at - rest.data))) || property_is_secret(key);
 }
