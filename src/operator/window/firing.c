@@ -59,6 +59,7 @@ static Status firing_push(Operator *base, size_t input, const Batch *in, Error *
     (void)input;
     WindowOperator *op = (WindowOperator *)base;
     TRY(op->steps->add_rows(op, in, err));
+    TRY(accumulators_check(&op->accumulators, err));
     if (!op->window.processing_time) return OK;
     int64_t before =
         base->alarm_ms; /* If it is due already, a flood of rows must not put it off. */
