@@ -111,14 +111,23 @@ bool diagnoses_put(Diagnoses *diagnoses, DiagnosisKind kind, const char *subject
     return tell;
 }
 
+static void withdraw(Entry *entry) {
+    free(entry->text);
+    entry->text = NULL;
+}
+
 void diagnoses_withdraw(Diagnoses *diagnoses, DiagnosisKind kind, const char *subject) {
     uint64_t subject_hash = hash_bytes(str_of(subject));
     pthread_mutex_lock(&diagnoses->lock);
     Entry *entry = find(diagnoses, kind, subject_hash);
-    if (entry) {
-        free(entry->text);
-        entry->text = NULL;
-    }
+    if (entry) withdraw(entry);
+    pthread_mutex_unlock(&diagnoses->lock);
+}
+
+void diagnoses_withdraw_all(Diagnoses *diagnoses, DiagnosisKind kind) {
+    pthread_mutex_lock(&diagnoses->lock);
+    for (size_t i = 0; i < diagnoses->count; i++)
+        if (diagnoses->entries[i].kind == kind) withdraw(&diagnoses->entries[i]);
     pthread_mutex_unlock(&diagnoses->lock);
 }
 

@@ -23,6 +23,7 @@ void diagnoses_free(Diagnoses *diagnoses);
 /* Adds or updates one, and says whether the user is to be told now. */
 bool diagnoses_put(Diagnoses *diagnoses, DiagnosisKind kind, const char *subject, const char *text);
 void diagnoses_withdraw(Diagnoses *diagnoses, DiagnosisKind kind, const char *subject);
+void diagnoses_withdraw_all(Diagnoses *diagnoses, DiagnosisKind kind);
 
 bool diagnoses_include(Diagnoses *diagnoses, DiagnosisKind kind);
 DiagnosisList diagnoses_copy(Diagnoses *diagnoses, Arena *arena); /* Oldest first. */

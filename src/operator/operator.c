@@ -46,6 +46,8 @@ void operator_measure(Operator *op, OperatorFigures *sum) {
     sum->late_rows += op->late_rows;
     sum->busy_ns += op->busy_ns;
     if (op->state) {
+        sum->awaits_watermark |=
+            op->type->advance && (op->lateness_grain_ms || op->needs_every_watermark);
         sum->state_entries += op->state->entries;
         sum->state_bytes += heap_bytes(op->state);
     }
@@ -154,6 +156,13 @@ void watermark_combine(CombinedWatermark *combined, int64_t watermark, bool idle
     }
 }
 
+Status operator_send_watermark(Operator *op, int64_t watermark, Error *err) {
+    for (size_t i = 0; i < op->outputs.count; i++)
+        TRY(operator_watermark(op->outputs.items[i].op, op->outputs.items[i].input, watermark,
+                               err));
+    return OK;
+}
+
 static Status combine_inputs(Operator *op, Error *err) {
     CombinedWatermark combined = COMBINED_WATERMARK_START;
     for (size_t i = 0; i < op->context.input_count; i++)
@@ -165,9 +174,8 @@ static Status combine_inputs(Operator *op, Error *err) {
         /* The last one goes on with operator_end, behind the rows that `finish` emits. */
         int64_t sent =
             MAX(watermark, WATERMARK_NONE + op->watermark_delay_ms) - op->watermark_delay_ms;
-        bool passes = watermark != WATERMARK_END && !op->makes_watermarks;
-        for (size_t i = 0; passes && i < op->outputs.count; i++)
-            TRY(operator_watermark(op->outputs.items[i].op, op->outputs.items[i].input, sent, err));
+        if (watermark != WATERMARK_END && !op->makes_watermarks && !op->sends_own_watermarks)
+            TRY(operator_send_watermark(op, sent, err));
     }
     if (op->idle == combined_is_idle(&combined)) return OK;
     op->idle = !op->idle;

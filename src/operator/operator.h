@@ -51,7 +51,7 @@ typedef struct {
     uint64_t rows_in, rows_out, late_rows;
     uint64_t busy_ns, blocked_ns;
     uint64_t state_entries, state_bytes;
-    bool has_open_window;
+    bool awaits_watermark, has_open_window;
     OpenWindow window;
     Pairing pairing;
 } OperatorFigures;
@@ -121,6 +121,7 @@ struct Operator {
     bool needs_every_watermark;
     bool makes_watermarks;      /* Those that it gets go no further. */
     int64_t watermark_delay_ms; /* What it sends on is this far behind its own. */
+    bool sends_own_watermarks;  /* With operator_send_watermark, when it is ready to. */
 };
 
 /* Allocates `size` zeroed bytes that start with an Operator. */
@@ -143,6 +144,7 @@ KeyedTable *operator_keyed_table(Operator *op, Heap *heap, KeyedSpec spec);
 
 /* For an operator's own use: hands a batch to all that follow it. An empty one goes nowhere. */
 MUST_USE Status operator_emit(Operator *op, const Batch *out, Error *err);
+MUST_USE Status operator_send_watermark(Operator *op, int64_t watermark, Error *err);
 
 /* What arrives at an input. An error that names a row of `in` comes back with that row's place. */
 MUST_USE Status operator_push(Operator *op, size_t input, const Batch *in, Error *err);
