@@ -2,7 +2,10 @@
 
 #include "base/cgroup.h"
 #include "plan/side_outputs.h"
+#include "plan/spread.h"
 #include "runtime/prepare.h"
+#include "runtime/shards/shard_states.h"
+#include "runtime/shards/shards.h"
 #include "runtime/sink_operator.h"
 #include "runtime/values_source.h"
 
@@ -73,6 +76,20 @@ Status pipeline_open_sinks(Pipeline *pipeline, const Job *job, Error *err) {
     return OK;
 }
 
+static Status open_share(Pipeline *pipeline, const PlanNode *node, const OperatorContext *context,
+                         Operator **out, Error *err) {
+    Spread spread = plan_spread(&pipeline->arena, node);
+    KeyShard share = pipeline->share;
+    if (spread == SPREAD_NOT || (pipeline->undivided && pipeline->undivided[node->index])) {
+        if (share.index && spread != SPREAD_ANYHOW)
+            shard_states_drop(pipeline->state, node->state_name);
+        share = (KeyShard){0};
+    }
+    return spread == SPREAD_BY_KEY
+               ? shards_open(pipeline->job->plan, node, share, context, out, err)
+               : node->kind->open(node, context, out, err);
+}
+
 static Status open_operator(Pipeline *pipeline, const PlanNode *node, Operator **out, Error *err) {
     OperatorContext context = {
         .input = node->input_count ? node->inputs[0]->type : node->type,
@@ -88,7 +105,7 @@ static Status open_operator(Pipeline *pipeline, const PlanNode *node, Operator *
         .gives_before = node->gives_before,
         .state_ttl_ms = {node->state_ttl_ms[0], node->state_ttl_ms[1]},
     };
-    if (node->kind->open) return node->kind->open(node, &context, out, err);
+    if (node->kind->open) return open_share(pipeline, node, &context, out, err);
     if (!node->input_count) {
         *out = union_open(&context); /* Fans the source's rows out. */
         return OK;
@@ -312,6 +329,12 @@ Status pipeline_start(Pipeline *pipeline, const Barrier *from, Error *err) {
         EventTime *event_time = pipeline->sources.items[i].event_time;
         if (event_time) TRY(event_time_start(event_time, err));
     }
+    return OK;
+}
+
+Status pipeline_settle(Pipeline *pipeline, Error *err) {
+    for (size_t i = 0; i < pipeline->job->plan->nodes.count; i++)
+        TRY(shards_settle(pipeline->operators[i], err));
     return OK;
 }
 

@@ -34,6 +34,10 @@ typedef struct {
     LIST(PipelineSource) sources;
     LIST(PipelineSink) sinks;
     Sink *deciding_sink; /* Or NULL. */
+    /* A distributed job sets these before pipeline_open_rest: the keys that this pipeline holds,
+     * and for each node whether the first share runs all of it instead. */
+    KeyShard share;
+    const bool *undivided;
 } Pipeline;
 
 /* Where a pipeline resumes. */
@@ -52,6 +56,8 @@ MUST_USE Status pipeline_open_rest(Pipeline *pipeline, const StartingPoint *from
 MUST_USE Status pipeline_start(Pipeline *pipeline, const Barrier *from, Error *err);
 /* An operator is satisfied once all that follow it are, which lets a LIMIT end its sources. */
 void pipeline_pass_up_satisfaction(Pipeline *pipeline);
+/* Passes on the rows that operators hold outside their state. It comes before each checkpoint. */
+MUST_USE Status pipeline_settle(Pipeline *pipeline, Error *err);
 void pipeline_close(Pipeline *pipeline);
 
 /* Names a node as its checkpoint entry does. */
