@@ -1,5 +1,7 @@
 #include "plan/copy.h"
 
+#include "plan/watermarking.h"
+
 typedef struct {
     const PlanNode *original;
     PlanNode *copy;
@@ -17,14 +19,27 @@ static PlanNode *copy_node(Copier *copier, PlanNode *node) {
     copy->inputs = ARENA_ARRAY(copier->arena, PlanNode *, node->input_count);
     for (size_t i = 0; i < node->input_count; i++)
         copy->inputs[i] = copy_node(copier, node->inputs[i]);
-    node->index = copier->nodes.count;
+    copy->index = node->index = copier->nodes.count;
     LIST_PUSH(copier->arena, &copier->nodes, (Copied){node, copy});
     return copy;
+}
+
+static void move_watermarks(const Copier *copier) {
+    size_t *readers = ARENA_ARRAY(copier->arena, size_t, copier->nodes.count);
+    for (size_t i = 0; i < copier->nodes.count; i++) {
+        const PlanNode *node = copier->nodes.items[i].copy;
+        for (size_t k = 0; k < node->input_count; k++) readers[node->inputs[k]->index]++;
+    }
+    for (size_t i = 0; i < copier->nodes.count; i++) {
+        PlanNode *node = copier->nodes.items[i].copy;
+        if (node->kind == &PLAN_WATERMARK) watermark_move_into_scan(copier->arena, node, readers);
+    }
 }
 
 void plan_copy(Arena *arena, PlanNode **sinks, size_t count) {
     Copier copier = {.arena = arena};
     for (size_t i = 0; i < count; i++) sinks[i] = copy_node(&copier, sinks[i]);
+    move_watermarks(&copier);
 }
 
 static const char *changed_key(const Settings *a, const Settings *b) {

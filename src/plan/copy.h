@@ -6,7 +6,8 @@
 
 #include "plan/plan.h"
 
-/* Replaces each sink with a copy of it and of all beneath it. What was shared stays shared. */
+/* Replaces each sink with a copy of it and of all beneath it. What was shared stays shared.
+ * Only now are a scan's readers known, so watermarks move into it here: see watermarking.h. */
 void plan_copy(Arena *arena, PlanNode **sinks, size_t count);
 
 /* Refuses nodes that were built under settings which would have given other nodes than today's. */
