@@ -12,6 +12,11 @@ static inline bool expr_can_move(const Expr *expr) {
     return !(expr->traits & (EXPR_VOLATILE | EXPR_READS_WATERMARK));
 }
 
+/* Such a condition must not move to where it would see more rows. */
+static inline bool expr_calls_user(const Expr *expr) {
+    return expr->traits & EXPR_CALLS_USER;
+}
+
 /* For expr_substitute: maps the columns of `row`, which start at `from`, to ones that start at
  * `to`.
  */

@@ -35,7 +35,7 @@ static ExprList filter_inputs(PlanBuilder *builder, Join *join, ExprList conditi
     for (size_t i = 0; i < conditions.count; i++) {
         const Expr *condition = conditions.items[i];
         size_t side = side_read(join, condition);
-        if (side < SIDES && !allowed[side]) side = SIDES;
+        if (side < SIDES && (!allowed[side] || expr_calls_user(condition))) side = SIDES;
         LIST_PUSH(builder->arena, &groups[side],
                   side == RIGHT ? expr_substitute(builder->arena, condition, right) : condition);
     }

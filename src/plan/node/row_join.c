@@ -30,8 +30,8 @@ bool row_join_absorb_filter(PlanBuilder *builder, PlanNode **node, const Expr **
     conditions_add(builder, &filters, *condition);
     for (size_t i = 0; i < filters.count; i++) {
         const Expr *filter = filters.items[i];
-        bool moves =
-            expr_can_move(filter) && !expr_reads_from(filter, old->inputs[0]->type->field_count);
+        bool moves = expr_can_move(filter) && !expr_calls_user(filter) &&
+                     !expr_reads_from(filter, old->inputs[0]->type->field_count);
         ExprList *list = moves ? &beneath : &rest;
         LIST_PUSH(builder->arena, list, filter);
     }
