@@ -1,5 +1,7 @@
 #include "runtime/shards/round.h"
 
+#include <stdatomic.h>
+
 static Status take_rows(Instance *instance, const Event *event, Error *err) {
     if (!event->dealt) return operator_push(instance->op, event->input, &event->batch, err);
     arena_reset(&instance->scratch);
