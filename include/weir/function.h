@@ -54,7 +54,7 @@ typedef struct {
     const char *returns;   /* "DECIMAL(10, 2)" */
     const char *columns;   /* "word STRING, place INT" */
     weir_status (*row)(void *context, weir_row arguments, weir_out *out);
-    weir_status (*batch)(void *context, const weir_rows *arguments, weir_out *out);
+    weir_status (*batch)(void *context, weir_rows *arguments, weir_out *out);
     weir_aggregate aggregate;
     void *context;
     /* Without this, a row with a NULL argument gives NULL, gives no rows, or is not aggregated. */

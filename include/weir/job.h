@@ -21,6 +21,9 @@ typedef struct {
     const char *key, *value;
 } weir_property;
 
+/* Such a list, in C: WEIR_OPTIONS({"port", "6380"}, {"ttl", "60"}). */
+#define WEIR_OPTIONS(...) ((const weir_property[]){__VA_ARGS__, {NULL, NULL}})
+
 /* Runs, as one job, every sink added since the last call. Returns as weir_run does. */
 WEIR_API weir_status weir_execute(weir_session *session);
 /* Reports any mistake so far. Touches no data. */

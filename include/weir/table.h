@@ -33,6 +33,8 @@ typedef struct {
     const char *expression; /* "PROCTIME()" */
 } weir_schema_column;
 
+#define WEIR_COLUMNS(...) ((const weir_schema_column[]){__VA_ARGS__, {.name = NULL}})
+
 typedef struct {
     const char *columns;             /* As in CREATE TABLE: "id BIGINT, ts TIMESTAMP(3)". */
     const weir_schema_column *added; /* These follow. Either of the two may be NULL. */
@@ -115,7 +117,7 @@ WEIR_API weir_table *weir_table_join_lateral(weir_table *left, const char *right
 
 /* Columns. A table that a mistake left unbuilt has none. --------------------------------------- */
 
-typedef enum { WEIR_NO_TIME, WEIR_ROWTIME, WEIR_PROCTIME } weir_time_attribute;
+typedef enum { WEIR_NO_ATTRIBUTE, WEIR_ROWTIME, WEIR_PROCTIME } weir_time_attribute;
 
 typedef struct {
     const char *name; /* NULL if there is no such column. */

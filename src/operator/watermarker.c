@@ -10,6 +10,13 @@ typedef struct {
     int64_t due;     /* The last that was decided on. */
 } Progress;
 
+/* A partition or a file that has lately had rows. */
+typedef struct {
+    const char *name;
+    int64_t highest;
+    int64_t last_rows_ms;
+} Lane;
+
 typedef struct {
     Operator base;
     const WatermarkerSpec *spec;
@@ -17,7 +24,8 @@ typedef struct {
     Program *time, *watermark;
     void *generator_state;
     Arena part;
-    int64_t last_rows_ms;
+    LIST(Lane) lanes;
+    int64_t first_rows_ms, last_rows_ms;
     bool silent; /* Past the idle timeout. */
 } Watermarker;
 
@@ -89,6 +97,33 @@ static Status check_times(const WatermarkerSpec *spec, const Column *times, Erro
     return ERR_DATA;
 }
 
+static void note_lane(Watermarker *op, const char *name, const Column *watermarks) {
+    size_t at = 0;
+    while (at < op->lanes.count && op->lanes.items[at].name != name) at++;
+    if (at == op->lanes.count)
+        LIST_PUSH(&op->base.arena, &op->lanes, (Lane){.name = name, .highest = WATERMARK_NONE});
+    Lane *lane = &op->lanes.items[at];
+    FOR_EACH_VALID (row, watermarks)
+        lane->highest = MAX(lane->highest, COLUMN_VALUES(int64_t, watermarks)[row]);
+    lane->last_rows_ms = op->last_rows_ms;
+    if (!op->first_rows_ms) op->first_rows_ms = op->last_rows_ms;
+}
+
+/* How far the lanes let the watermark go. At first there may be some that have not yet shown. */
+static int64_t slowest_lane(Watermarker *op, int64_t now_ms) {
+    if (now_ms - op->first_rows_ms < WATERMARK_PATIENCE_MS) return WATERMARK_NONE;
+    int64_t slowest = WATERMARK_END;
+    for (size_t i = op->lanes.count; i-- > 0;) {
+        Lane *lane = &op->lanes.items[i];
+        if (now_ms - lane->last_rows_ms >= WATERMARK_PATIENCE_MS) {
+            *lane = op->lanes.items[--op->lanes.count];
+        } else if (op->lanes.count > 1) {
+            slowest = MIN(slowest, lane->highest);
+        }
+    }
+    return slowest;
+}
+
 static void set_timer(Watermarker *op, int64_t now_ms) {
     if (op->spec->interval_ms) op->base.alarm_ms = now_ms + op->spec->interval_ms;
 }
@@ -109,6 +144,7 @@ static Status watermarker_push(Operator *base, size_t input, const Batch *in, Er
     if (generator)
         TRY(generator->see(generator, op->generator_state, true, &base->scratch, &watermarks, err));
     op->last_rows_ms = clock_wall_ms();
+    if (in->origin && op->spec->interval_ms) note_lane(op, in->origin->name, &watermarks);
     TRY(set_silent(op, false, err));
     return emit_stepping(op, &out, &watermarks, err);
 }
@@ -122,7 +158,9 @@ static Status watermarker_alarm(Operator *base, int64_t now_ms, Error *err) {
         int64_t asked = spec->generator->ask(spec->generator, op->generator_state);
         progress->highest = MAX(progress->highest, asked);
     }
-    TRY(send(op, progress->due = progress->highest, err));
+    int64_t slowest = slowest_lane(op, now_ms);
+    progress->due = MAX(progress->due, MIN(progress->highest, slowest));
+    TRY(send(op, progress->due, err));
     bool timed_out = spec->idle_timeout_ms && now_ms - op->last_rows_ms >= spec->idle_timeout_ms;
     return set_silent(op, timed_out, err);
 }

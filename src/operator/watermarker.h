@@ -1,12 +1,16 @@
 /* watermarker.h: makes watermarks in the middle of a job, in place of those that arrive.
  *
- * It appends the time attribute, and sends watermarks when a source of one split would.
+ * It appends the time attribute, and sends watermarks when a source of one split would. It cannot
+ * know a source's partitions, but on the timer it waits for the slowest that has lately had rows,
+ * so that reading a backlog makes no rows late.
  */
 #pragma once
 
 #include "expr/expr.h"
 #include "operator/operator.h"
 #include "operator/watermark_generator.h"
+
+enum { WATERMARK_PATIENCE_MS = 1000 }; /* For a partition that is silent. */
 
 typedef struct {
     const char *column;

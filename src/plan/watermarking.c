@@ -47,25 +47,31 @@ const PlanKind PLAN_WATERMARK = {
     .needs_before = pass_before_on,
 };
 
+static bool goes_by_timer(Arena *arena, PlanNode *node) {
+    if (plan_changes(arena, node)->unbounded) return true;
+    while (node->input_count) node = node->inputs[0];
+    return node->kind == &PLAN_SCAN && node->scan.table.facts.periodic_watermarks;
+}
+
 /* The rules are those of the source that the rows come from: see runtime/event_time.h. */
 static WatermarkerSpec choose_pace(PlanBuilder *builder, PlanNode *input, WatermarkSpec spec) {
     enum { TIMER_WITHOUT_INTERVAL_MS = 200 };
     int64_t interval_ms = builder->settings->watermark_interval_ms;
-    bool unbounded = plan_changes(builder->arena, input)->unbounded;
+    bool timed = goes_by_timer(builder->arena, input);
     bool periodic = spec.strategy == WATERMARK_ON_PERIODIC && interval_ms;
     return (WatermarkerSpec){
         .column = spec.column,
         .time = spec.time,
         .watermark = spec.watermark,
         .generator = spec.generator,
-        .step_ms = !periodic   ? 0
-                   : unbounded ? INT64_MAX
-                               : interval_ms,
-        .interval_ms = !unbounded    ? 0
+        .step_ms = !periodic ? 0
+                   : timed   ? INT64_MAX
+                             : interval_ms,
+        .interval_ms = !timed        ? 0
                        : interval_ms ? interval_ms
                                      : TIMER_WITHOUT_INTERVAL_MS,
         .idle_timeout_ms = spec.idle_timeout_ms,
-        .passes_null_times = unbounded,
+        .passes_null_times = timed,
     };
 }
 

@@ -71,8 +71,9 @@ size_t weir_table_column_count(const weir_table *table) {
 }
 
 weir_column_info weir_table_column(const weir_table *table, size_t column) {
-    static const weir_time_attribute times[] = {
-        [TIME_NONE] = WEIR_NO_TIME, [TIME_EVENT] = WEIR_ROWTIME, [TIME_PROCESSING] = WEIR_PROCTIME};
+    static const weir_time_attribute times[] = {[TIME_NONE] = WEIR_NO_ATTRIBUTE,
+                                                [TIME_EVENT] = WEIR_ROWTIME,
+                                                [TIME_PROCESSING] = WEIR_PROCTIME};
     if (column >= weir_table_column_count(table)) return (weir_column_info){0};
     const Relation *rows = &table->handle.relation;
     Buffer type = {0};
