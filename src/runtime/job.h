@@ -4,9 +4,12 @@
 #include "plan/planner.h"
 #include "runtime/host.h"
 
+typedef struct Monitor Monitor;
+
 typedef struct {
     const JobPlan *plan;
     Host *host;
+    Monitor *monitor;   /* While it runs; or NULL. It serves one thread, so a copy needs its own. */
     const char *title;  /* "job.sql:12" */
     const char *folder; /* For its checkpoints; NULL if it keeps none. */
     int64_t statement_hash;
