@@ -72,6 +72,7 @@ static bool has_state(const Coordinator *coordinator) {
 static Status freeze(Coordinator *coordinator, bool finished, Error *err) {
     Pipeline *pipeline = coordinator->pipeline;
     const Job *job = pipeline->job;
+    TRY(pipeline_settle(pipeline, err));
     arena_reset(&coordinator->arena);
     coordinator->checkpoint = (Checkpoint){
         .barrier = coordinator->barrier,
