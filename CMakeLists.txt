@@ -84,6 +84,7 @@ weir_layer(operator weir_expr weir_state weir_connector)
 weir_layer(sql weir_column)
 weir_layer(plan weir_sql weir_operator weir_connector)
 weir_layer(runtime weir_plan)
+target_include_directories(weir_runtime PUBLIC include) # It fills the structs of metrics.h.
 weir_layer(api)
 target_link_libraries(weir_api PRIVATE weir_runtime)
 target_compile_definitions(weir_api PRIVATE WEIR_VERSION="${PROJECT_VERSION}")

@@ -27,6 +27,7 @@ static Status look_up(LookupJoin *join, const Batch *in, Column *table, Range *m
     Column *key_columns = ARENA_ARRAY(&op->scratch, Column, keys.column_count);
     keys.columns = key_columns;
     TRY(evaluate_or_null(op, join->keys, in, &op->scratch, key_columns, keys.column_count, err));
+    operator_note_key(op, 0, key_columns, keys.column_count);
     Selection asked = rows_without_nulls(&op->scratch, &keys);
     if (!asked.count) return OK;
     if (asked.count < in->rows) keys = batch_take(&op->scratch, &keys, NULL, asked);
@@ -37,6 +38,7 @@ static Status look_up(LookupJoin *join, const Batch *in, Column *table, Range *m
         return err->status;
     }
     if (!found.rows.rows) return OK;
+    op->pairing.found = true;
     if (program_run(join->columns, &found.rows, op->watermark, &op->scratch, table, err) != OK)
         return batch_locate_error(&found.rows, err);
     for (size_t key = 0; key < asked.count; key++) matches[asked.rows[key]] = found.matches[key];

@@ -146,6 +146,10 @@ const Option setting_options[] = {
      OPT_RANGE(1, 1 << 20),
      .doc =
          "Rows per batch. Unset: 1024, or 8192 with a lookup join. Results do not depend on it."},
+    {.key = "weir.diagnosis.patience",
+     OPT_DURATION(Settings, diagnosis_patience_ms),
+     .fallback = "10 s",
+     .doc = "How long a silence or a stall lasts before its cause is reported."},
     {.key = "weir.rehearse-restore",
      OPT_BOOL(Settings, rehearse_restore),
      .fallback = "false",

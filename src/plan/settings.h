@@ -40,6 +40,7 @@ typedef struct {
     const char *restart_strategy;
     int64_t restart_attempts; /* In a row; -1 for no limit. */
     bool rehearse_restore;
+    int64_t diagnosis_patience_ms;
     int64_t shard_count, commit_interval_ms, session_timeout_ms; /* Of a distributed job. */
 } Settings;
 

@@ -22,6 +22,7 @@ typedef struct {
 
 typedef struct {
     Reporter reporter;
+    struct Board *board; /* For the jobs' metrics. */
     void *context;
     Status (*print)(void *context, bool to_stderr, Str text, Error *err);
     /* `rows` is NULL but for RESULT_ROWS. */

@@ -40,10 +40,13 @@ typedef struct {
     HeapImage *image; /* Of a snapshot in progress. */
     size_t search_from[HEAP_REF_BITS]; /* No free run of 2^i pages starts below element i. */
     struct HeapMapping *mappings;
+    const struct StateStore *store; /* Once it is claimed. */
 } Heap;
 
 void heap_init(Heap *heap);
 void heap_destroy(Heap *heap);
+/* Aborts for want of memory, and names the largest state of the job. */
+_Noreturn COLD void heap_exhausted(const Heap *heap);
 
 static inline size_t heap_bytes(const Heap *heap) {
     return heap->used_pages * HEAP_PAGE;

@@ -16,8 +16,7 @@ static char *map_chunks(Heap *heap, size_t count) {
     *mapping = (HeapMapping){.next = heap->mappings, .size = (count + 1) * HEAP_CHUNK};
     mapping->start =
         mmap(NULL, mapping->size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (mapping->start == MAP_FAILED)
-        memory_exhausted("a job's state, which 'table.exec.state.ttl' can bound");
+    if (mapping->start == MAP_FAILED) heap_exhausted(heap);
     heap->mappings = mapping;
     char *aligned = mapping->start + -(uintptr_t)mapping->start % HEAP_CHUNK;
     /* Probes are random, so they gain from huge pages. A small heap should stay small. */
@@ -29,8 +28,7 @@ void pages_extend(Heap *heap, size_t count) {
     size_t had = heap->page_count / HEAP_CHUNK_PAGES;
     size_t added = MAX((count + HEAP_CHUNK_PAGES - 1) / HEAP_CHUNK_PAGES, had / 8);
     size_t page_count = (had + added) * HEAP_CHUNK_PAGES;
-    if (page_count > HEAP_MAX_PAGES)
-        memory_exhausted("a job's state, which 'table.exec.state.ttl' can bound");
+    if (page_count > HEAP_MAX_PAGES) heap_exhausted(heap);
     char *memory = map_chunks(heap, added);
     heap->chunks = memory_resize(heap->chunks, (had + added) * sizeof *heap->chunks);
     for (size_t i = 0; i < added; i++) heap->chunks[had + i] = memory + i * HEAP_CHUNK;

@@ -164,6 +164,7 @@ void state_snapshot_release(StateSnapshot *snapshot, bool stored) {
         mark = (uint8_t)snapshot->kept_files;
         store_keep_files(store, snapshot->kept_files);
         if (snapshot->needs_file) store_add_file(store, snapshot->manifest.files[mark]);
+        store->written_bytes = snapshot->needs_file ? snapshot->manifest.files[mark].size : 0;
     }
     for (size_t i = 0; i < snapshot->manifest.states.count; i++) {
         Heap *heap = snapshot->heaps[i];

@@ -2,6 +2,9 @@
 #include "state/pages.h"
 #include "state/store_internal.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
 StateStore *state_store_new(void) {
     return NEW(StateStore);
 }
@@ -93,6 +96,7 @@ Status state_claim(StateStore *store, StateLabel label, Heap **out, Error *err) 
         heap_init(&state->heap);
     }
     state->claimed = true;
+    state->heap.store = store;
     *out = &state->heap;
     return OK;
 }
@@ -136,6 +140,25 @@ bool state_store_has_state(const StateStore *store) {
     for (size_t i = 0; i < store->states.count; i++)
         if (store->states.items[i]->heap.entries) return true;
     return false;
+}
+
+uint64_t state_store_written_bytes(const StateStore *store) {
+    return store->written_bytes;
+}
+
+void heap_exhausted(const Heap *heap) {
+    const State *largest = NULL;
+    for (size_t i = 0; heap->store && i < heap->store->states.count; i++) {
+        const State *state = heap->store->states.items[i];
+        if (!largest || heap_bytes(&state->heap) > heap_bytes(&largest->heap)) largest = state;
+    }
+    char what[512] = "a job's state, which 'table.exec.state.ttl' can bound";
+    size_t size = strlen(what);
+    if (largest)
+        snprintf(what + size, sizeof what - size,
+                 "; the largest is that of %s, with %" PRIu64 " entries in %zu MB",
+                 largest->label.name, largest->heap.entries, heap_bytes(&largest->heap) >> 20);
+    memory_exhausted(what);
 }
 
 size_t state_store_bytes(const StateStore *store) {

@@ -21,6 +21,7 @@ void state_store_free(StateStore *store);
 
 /* Whether anything is held that a restart without it would lose. */
 bool state_store_has_state(const StateStore *store);
+uint64_t state_store_written_bytes(const StateStore *store); /* By the last stored snapshot. */
 bool state_store_is_frozen(const StateStore *store); /* A snapshot has yet to be released. */
 size_t state_store_bytes(const StateStore *store);   /* Memory in use. */
 

@@ -16,6 +16,7 @@ struct StateStore {
     StateFile files[MAX_STATE_FILES];
     size_t file_count;
     StateSnapshot *snapshot;
+    uint64_t written_bytes;
     bool drops_misfits;
     const Reporter *reporter;
 };

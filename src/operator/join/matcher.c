@@ -130,6 +130,7 @@ Status matcher_read(Matcher *matcher, size_t side, const Batch *in, Arrivals *ou
     Column *keys = ARENA_ARRAY(scratch, Column, matcher->spec->key_count);
     TRY(evaluate_or_null(&matcher->base, own->keys, in, scratch, keys, matcher->spec->key_count,
                          err));
+    operator_note_key(&matcher->base, side, keys, matcher->spec->key_count);
     for (size_t k = 0; k < matcher->spec->key_count; k++)
         if (type_is_floating(keys[k].type)) keys[k] = without_negative_zero(scratch, &keys[k]);
     const uint64_t *matchable = find_matchable(scratch, matcher->spec, keys, in->rows);
@@ -256,6 +257,8 @@ static Status test_candidates(Matcher *matcher, Error *err) {
 
 Status matcher_apply_steps(Matcher *matcher, Error *err) {
     if (matcher->condition) TRY(test_candidates(matcher, err));
+    for (size_t i = 0; i < matcher->step_count && !matcher->base.pairing.found; i++)
+        matcher->base.pairing.found = matcher->steps[i].other.row;
     for (size_t i = 0; i < matcher->step_count; i++) TRY(apply(matcher, &matcher->steps[i], err));
     matcher->step_count = 0;
     return OK;
