@@ -61,6 +61,8 @@ typedef struct {
     int64_t idle_timeout_ms;     /* Zero: never idle. */
     const char *alignment_group; /* Or NULL. */
     int64_t alignment_drift_ms;
+    /* Without an idle timeout, it waits only briefly for a silent split, and is never idle. */
+    bool passes_silent_splits;
     /* Or NULL. `watermark` is then what the generator is shown of each row. */
     const struct WatermarkGenerator *generator;
 } WatermarkSpec;
