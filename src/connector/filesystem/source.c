@@ -19,6 +19,7 @@ typedef struct {
     uint64_t path_hash;
     uint64_t stamp; /* Of its size and modification time when it was opened. */
     bool is_read;
+    int64_t size; /* When it was listed; EXTENT_UNKNOWN for a pipe. */
 } KnownFile;
 
 typedef struct {
@@ -36,6 +37,7 @@ typedef struct {
     size_t column_count;
     Column *constants; /* One row of each column that the current file's name or status gives. */
     Tally strays, changed;
+    Reporter counting;
 } FileSource;
 
 static int64_t modified_ms(const struct stat *status) {
@@ -100,6 +102,7 @@ static void found_file(void *context, ListedFile listed) {
         return;
     }
     file->absolute_path = arena_cstr(&source->arena, str_of(listed.absolute));
+    file->size = S_ISREG(listed.status->st_mode) ? listed.status->st_size : EXTENT_UNKNOWN;
     const char *unit = source->config->format.format->record_unit;
     file->split =
         (Split){.origin = {arena_cstr(&source->arena, str_of(listed.path)), unit ? unit : "line"},
@@ -211,6 +214,15 @@ static Status file_source_poll(Source *base, Polled *out, Error *err) {
     return poll_current(source, out, err);
 }
 
+static Extent file_source_measure(Source *base, const Split *split) {
+    const FileSource *source = (FileSource *)base;
+    const KnownFile *file = (const KnownFile *)split;
+    Extent extent = {split->finished ? file->size : 0, file->size, file->size};
+    if (file == source->current)
+        extent.next = input_offset_on_disk(source->reader.input, source->reader.offset);
+    return extent;
+}
+
 static void file_source_snapshot(Source *base, Buffer *out) {
     const FileSource *source = (FileSource *)base;
     buffer_put_int(out, SNAPSHOT_VERSION);
@@ -288,7 +300,9 @@ Status file_source_open(const void *any_config, const ConnectorContext *context,
     const FileConfig *config = any_config;
     FileSource *source = NEW(FileSource);
     *source = (FileSource){
-        .base = {.poll = file_source_poll,
+        .base = {.unit = "bytes",
+                 .measure = file_source_measure,
+                 .poll = file_source_poll,
                  .snapshot = file_source_snapshot,
                  .close = file_source_close},
         .config = config,
@@ -298,7 +312,8 @@ Status file_source_open(const void *any_config, const ConnectorContext *context,
     };
     PieceSpec pieces = {&source->base, make_batch, context, &config->format,
                         .demand = stored_demand(source)};
-    file_reader_open(&source->reader, pieces, context->reporter);
+    source->counting = reporter_counting(context->reporter, &source->base.counts);
+    file_reader_open(&source->reader, pieces, &source->counting);
     source->reader.charset = config->charset;
     Status status = saved.size ? restore(source, saved, err) : list_files(source, err);
     if (status != OK) {
