@@ -14,7 +14,7 @@
 #ifndef WEIR_ROWS_H
 #define WEIR_ROWS_H
 
-#include "weir/weir.h"
+#include "weir.h"
 
 #include <stdint.h>
 
@@ -67,9 +67,10 @@ typedef struct weir_out weir_out;
 
 WEIR_API void weir_put_null(weir_out *out, size_t column);
 WEIR_API void weir_put_bool(weir_out *out, size_t column, bool value);
-/* Into any number that it fits, or into a time in the units of weir_get_int. */
+/* Into any number that it fits, a STRING, or a time in the units of weir_get_int. */
 WEIR_API void weir_put_int(weir_out *out, size_t column, int64_t value);
-WEIR_API void weir_put_double(weir_out *out, size_t column, double value); /* Or a DECIMAL. */
+/* Into a DOUBLE, FLOAT, DECIMAL or STRING. */
+WEIR_API void weir_put_double(weir_out *out, size_t column, double value);
 /* Into a STRING or BYTES as it is, and into any other type as CAST reads it. NULL data is NULL. */
 WEIR_API void weir_put_text(weir_out *out, size_t column, weir_text value);
 WEIR_API void weir_put_string(weir_out *out, size_t column, const char *value);

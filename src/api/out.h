@@ -28,11 +28,12 @@ struct weir_out {
     OutKind kind;
     const Type *type; /* Its fields name the columns. */
     Column *columns;
-    size_t count;      /* Rows that are complete. */
-    size_t row;        /* Where values go. */
-    size_t capacity;   /* Above `row`. */
-    bool touched;      /* Something has been put since the last row ended. */
-    weir_out **nested; /* By column, made on first use. */
+    size_t count;        /* Rows that are complete. */
+    size_t row;          /* Where values go. */
+    size_t capacity;     /* Above `row`. */
+    bool touched;        /* Something has been put since the last row ended. */
+    weir_out **nested;   /* By column, made on first use. */
+    bool can_end, ended; /* By weir_end_stream. */
     /* Of OUT_ITEMS: the row of the collection that they belong to. */
     Column *collection;
     size_t collection_row;

@@ -62,11 +62,28 @@ static bool put_whole(Column *to, size_t row, int64_t value) {
     }
 }
 
+/* `from` has one row, which lasts as long as the output. */
+static void put_cast(weir_out *out, size_t column, const Column *from) {
+    Column *to = &out->columns[column];
+    Column cast;
+    Error why;
+    if (cast_column(out->arena, from, from->validity, to->type, CAST_IMPLICIT,
+                    out->owner->shape->rules, &cast, &why) == OK) {
+        column_set_from(out->arena, to, out->row, &cast, 0);
+    } else {
+        rows_mistake(out->owner, "the column `%s`: %s", out->type->fields[column].name,
+                     why.message);
+    }
+}
+
 void weir_put_int(weir_out *out, size_t column, int64_t value) {
     Column *to = out_column(out, column, __func__);
     if (!to) return;
     const Type *type = to->type;
-    if (UNLIKELY(!type_is_number(type) && (type->kind < TYPE_DATE || type_is_nested(type)))) {
+    if (UNLIKELY(type_is_text(type))) {
+        put_cast(out, column, &(Column){.type = &BIGINT_TYPE, .rows = 1, .values = &value});
+    } else if (UNLIKELY(!type_is_number(type) &&
+                        (type->kind < TYPE_DATE || type_is_nested(type)))) {
         rows_refuse_type(out->owner, __func__, &out->type->fields[column]);
     } else if (UNLIKELY(!put_whole(to, out->row, value))) {
         rows_mistake(out->owner, "%" PRId64 " does not fit the column `%s`, which is %s", value,
@@ -82,6 +99,8 @@ void weir_put_double(weir_out *out, size_t column, double value) {
         PUT(double, to, out->row, value);
     } else if (to->type->kind == TYPE_FLOAT) {
         PUT(float, to, out->row, value);
+    } else if (type_is_text(to->type)) {
+        put_cast(out, column, &(Column){.type = &DOUBLE_TYPE, .rows = 1, .values = &value});
     } else if (to->type->kind != TYPE_DECIMAL) {
         rows_refuse_type(out->owner, __func__, &out->type->fields[column]);
     } else if (decimal_from_double(value, to->type->precision, to->type->scale, &unscaled)) {
@@ -89,20 +108,6 @@ void weir_put_double(weir_out *out, size_t column, double value) {
     } else {
         rows_mistake(out->owner, "%g does not fit the column `%s`, which is %s", value,
                      out->type->fields[column].name, type_name(to->type).text);
-    }
-}
-
-/* `from` has one row, which lasts as long as the output. */
-static void put_cast(weir_out *out, size_t column, const Column *from) {
-    Column *to = &out->columns[column];
-    Column cast;
-    Error why;
-    if (cast_column(out->arena, from, from->validity, to->type, CAST_IMPLICIT,
-                    out->owner->shape->rules, &cast, &why) == OK) {
-        column_set_from(out->arena, to, out->row, &cast, 0);
-    } else {
-        rows_mistake(out->owner, "the column `%s`: %s", out->type->fields[column].name,
-                     why.message);
     }
 }
 

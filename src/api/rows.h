@@ -16,8 +16,9 @@ struct weir_columns {
     weir_rows *owner;
     const Type *type; /* Its fields name the columns. */
     const Column *columns;
-    bool passing;     /* Its strings are gone before the callback's output is used. */
-    Columns **nested; /* By column, made on first use. */
+    const Column *times; /* Of the rows of a stream, or NULL. */
+    bool passing;        /* Its strings are gone before the callback's output is used. */
+    Columns **nested;    /* By column, made on first use. */
 };
 
 struct weir_rows {

@@ -1,0 +1,23 @@
+/* reduce.h: rows that a program's callback folds into one, per key or per window. */
+#pragma once
+
+#include "api/stream/caller.h"
+#include "state/row_list.h"
+
+/* Keeps rows of a stream's columns in a RowList. */
+typedef struct {
+    Caller *caller;
+    Heap *heap;
+    RowCodec codec;
+    weir_reduce_callback *reduce; /* NULL keeps them all. */
+    void *context;
+} Folder;
+
+/* Sets all but the heap, and describes what is stored. */
+Folder folder_make(Caller *caller, weir_reduce_callback *reduce, void *context, Buffer *layout);
+MUST_USE Status folder_add(const Folder *folder, Ref list, weir_row row);
+MUST_USE Status folder_merge(const Folder *folder, Ref into, Ref from);
+/* The list's rows, in the caller's arena for one call. */
+Batch folder_rows(const Folder *folder, Ref list);
+/* Gives the one row of a list that is reduced, as a call of the caller's. */
+MUST_USE Status folder_emit(const Folder *folder, Ref list, int64_t time);
