@@ -105,7 +105,25 @@ if(NOT WEIR_SANITIZE)
   target_link_libraries(weir PRIVATE ${MIMALLOC})
 endif()
 
+# FOLDER/NAME.c becomes the program OUTPUT/NAME, which sees the public headers and nothing else.
+function(weir_programs folder output)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c)
+  foreach(source ${sources})
+    cmake_path(GET source STEM name)
+    add_executable(${output}_${name} ${source})
+    target_link_libraries(${output}_${name} PRIVATE weir_api Threads::Threads)
+    set_target_properties(${output}_${name} PROPERTIES OUTPUT_NAME ${name}
+                                                       RUNTIME_OUTPUT_DIRECTORY ${output})
+  endforeach()
+endfunction()
+
+if(PROJECT_IS_TOP_LEVEL)
+  weir_programs(examples examples)
+  weir_programs(bench/programs bench)
+endif()
+
 if(WEIR_TESTS)
+  weir_programs(tests/programs programs)
   enable_testing()
   pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
   # tests/unit/LAYER/NAME_test.c becomes the program LAYER_NAME_test.
