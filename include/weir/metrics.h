@@ -55,7 +55,7 @@ typedef struct {
 /* Sources ------------------------------------------------------------------------------------ */
 
 typedef struct {
-    const char *unit;    /* "bytes", "offsets" or "rows"; empty if the total is unknown. */
+    const char *unit;    /* "bytes", "offsets" or "rows"; empty if the source has no measure. */
     int64_t done, total; /* The total is WEIR_UNKNOWN for input without an end, and for a pipe. */
 } weir_progress;
 
@@ -183,7 +183,7 @@ typedef struct {
     size_t diagnosis_count;
 } weir_job_metrics;
 
-typedef struct {
+typedef struct weir_metrics {
     int64_t taken_at_ms;
     /* Every job that is under way, and the last 256 that have ended, by id. SHOW, DESCRIBE and
      * EXPLAIN are not jobs. */

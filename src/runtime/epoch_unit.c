@@ -2,7 +2,9 @@
 
 #include "column/value_text.h"
 #include "expr/program.h"
-#include "operator/operator.h"
+#include "runtime/row_words.h"
+
+#include <math.h>
 
 static const struct {
     int precision;
@@ -36,18 +38,19 @@ static const Expr *find_count(const Expr *time, int *precision) {
     return time->args[0];
 }
 
-static void warn_of_other_unit(const Reporter *reporter, const char *place, const char *name,
-                               const char *value, int precision) {
+static void warn_of_other_unit(Arena *arena, const Reporter *reporter, const char *place,
+                               const char *name, const char *value, int precision) {
     for (size_t i = 0; i < COUNT_OF(units); i++) {
         double seconds = strtod(value, NULL) / units[i].per_second;
         if (units[i].precision == precision || seconds < FIRST_LIKELY_SECOND ||
             seconds > LAST_LIKELY_SECOND)
             continue;
-        report_warning(reporter,
-                       "%s: %s is %s, which looks like %s since 1970, but the event time reads it "
-                       "in another unit; TO_TIMESTAMP_LTZ(%s, %d) gives a time in the year %d",
-                       place, name, value, units[i].name, name, units[i].precision,
-                       1970 + (int)(seconds / (365.2425 * 86400)));
+        report_diagnosis(
+            reporter, DIAGNOSIS_TIME_UNIT, name,
+            "%s%s%s is %s, which looks like %s since 1970, but is read in another unit; "
+            "TO_TIMESTAMP_LTZ(%s, %d) gives %s UTC",
+            place, *place ? ": " : "", name, value, units[i].name, name, units[i].precision,
+            time_text(arena, &TIMESTAMP3_TYPE, llround(seconds * 1000), NULL));
     }
 }
 
@@ -55,9 +58,9 @@ bool epoch_unit_check(const Expr *time, const Type *row_type, const Batch *batch
                       const Reporter *reporter) {
     int precision;
     const Expr *count = find_count(time, &precision);
-    if (!count) return true;
+    if (!count || count->kind == EXPR_LITERAL) return true;
     Arena arena = {0};
-    Error unused; /* The event time fails on the same row. */
+    Error unused; /* The time itself fails on the same row. */
     Column counts;
     size_t row = batch->rows;
     Program *program = program_compile(&arena, &count, 1);
@@ -67,7 +70,7 @@ bool epoch_unit_check(const Expr *time, const Type *row_type, const Batch *batch
         Buffer name = {0}, value = {0};
         expr_write(&name, count, row_type);
         value_write(&value, &counts, row);
-        warn_of_other_unit(reporter, batch_place(batch, row).text, buffer_cstr(&name),
+        warn_of_other_unit(&arena, reporter, batch_place(batch, row).text, buffer_cstr(&name),
                            buffer_cstr(&value), precision);
         buffer_free(&name);
         buffer_free(&value);

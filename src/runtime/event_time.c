@@ -1,15 +1,12 @@
 #include "runtime/event_time.h"
 
 #include "base/clock.h"
-#include "column/value_text.h"
+#include "base/stopwatch.h"
 #include "operator/diversion.h"
 #include "runtime/epoch_unit.h"
+#include "runtime/row_words.h"
 
-enum {
-    TIMER_WITHOUT_INTERVAL_MS = 200,
-    FIRST_STALL_WARNING_MS = 10000,
-    NEXT_STALL_WARNING_MS = 300000,
-};
+enum { TIMER_WITHOUT_INTERVAL_MS = 200 };
 
 static bool is_periodic(const EventTime *event_time) {
     return event_time->scan->scan.table.facts.periodic_watermarks;
@@ -32,7 +29,7 @@ EventTime *event_time_new(const PlanNode *scan, const Settings *settings, const 
         .zone = settings->rules.zone,
         .splits = {.source = source, .idle_timeout_ms = spec->idle_timeout_ms},
         .interval_ms = interval_ms ? interval_ms : TIMER_WITHOUT_INTERVAL_MS,
-        .stall_warning_at_ms = now_ms + FIRST_STALL_WARNING_MS,
+        .causes = {.scan = scan, .zone = settings->rules.zone},
     };
     event_time->time = program_compile(&event_time->splits.arena, &spec->time, 1);
     event_time->watermark = program_compile(&event_time->splits.arena, &spec->watermark, 1);
@@ -55,6 +52,7 @@ void event_time_free(EventTime *event_time) {
     if (!event_time) return;
     arena_free(&event_time->scratch);
     arena_free(&event_time->part);
+    arena_free(&event_time->causes.arena);
     arena_free(&event_time->splits.arena);
     free(event_time);
 }
@@ -77,37 +75,25 @@ Status event_time_start(EventTime *event_time, Error *err) {
     return send_due(event_time, err);
 }
 
-/* Lists the columns that an expression reads, with their values in one row: `s` = 'unknown'. */
-static void write_inputs(Buffer *out, const Expr *expr, const Type *row_type, const Batch *batch,
-                         size_t row) {
-    enum { ENOUGH_BYTES = 300 };
-    if (expr->kind == EXPR_COLUMN) {
-        Buffer value = {0};
-        value_write(&value, &batch->columns[expr->index], row);
-        buffer_printf(out, "%s`%s` is %s", out->size ? ", " : " where ",
-                      row_type->fields[expr->index].name, str_excerpt(buffer_view(&value)).text);
-        buffer_free(&value);
-    }
-    for (size_t i = 0; i < expr->arg_count && out->size < ENOUGH_BYTES; i++)
-        write_inputs(out, expr->args[i], row_type, batch, row);
-}
-
 static Status refuse_null_time(const EventTime *event_time, const Batch *batch, size_t row,
                                Error *err) {
     const WatermarkSpec *spec = event_time->scan->scan.watermark;
     Buffer cause = {0};
     if (spec->time->kind != EXPR_COLUMN) {
         Buffer inputs = {0};
-        write_inputs(&inputs, spec->time, event_time->scan->type, batch, row);
+        write_read_columns(&inputs, spec->time, event_time->scan->type, batch, row);
         buffer_add(&cause, STR(": "));
         expr_write(&cause, spec->time, event_time->scan->type);
-        buffer_printf(&cause, " gives NULL%s", buffer_cstr(&inputs));
+        buffer_printf(&cause, " gives NULL%s%s", inputs.size ? " where " : "",
+                      buffer_cstr(&inputs));
         buffer_free(&inputs);
     }
     error_describe(err, ERR_DATA, spec->time->span, "%s: the event time `%s` is NULL%s",
                    batch_place(batch, row).text, spec->column, buffer_cstr(&cause));
-    error_hint(err, "every row needs a time: give TO_TIMESTAMP the pattern that the text has, or "
-                    "declare the time as a computed column with a default from COALESCE");
+    error_hint(err,
+               "every row needs a time: give TO_TIMESTAMP the pattern that the text has, which is "
+               "'yyyy-MM-dd HH:mm:ss' unless you give one; or "
+               "declare the time as a computed column with a default from COALESCE");
     buffer_free(&cause);
     return ERR_DATA;
 }
@@ -197,24 +183,38 @@ static void note_delay(EventTime *event_time, const Column *times, const Column 
         event_time->delay_ms = *COLUMN_VALUES(int64_t, times) - *COLUMN_VALUES(int64_t, watermarks);
 }
 
-static Status push_stamped(EventTime *event_time, const Split *split, const Batch *in, Error *err) {
-    Batch batch;
-    Column watermarks;
-    TRY(stamp(event_time, in, &batch, &watermarks, err));
-    if (!batch.rows) return OK;
-    note_delay(event_time, &batch.columns[in->column_count], &watermarks);
+static Status push_stamped(EventTime *event_time, const Split *split, const Batch *batch,
+                           const Column *watermarks, Error *err) {
     SplitClock *clock = &event_time->splits.clocks.items[split->index];
-    if (event_time->step_ms == INT64_MAX && !watermarks.validity) {
-        clock->watermark = highest_of(watermarks.values, batch.rows, clock->watermark);
-        return operator_push(event_time->head, 0, &batch, err);
+    if (event_time->step_ms == INT64_MAX && !watermarks->validity) {
+        clock->watermark = highest_of(watermarks->values, batch->rows, clock->watermark);
+        return operator_push(event_time->head, 0, batch, err);
     }
-    size_t rows =
-        is_periodic(event_time) ? batch.rows : first_null(&batch.columns[in->column_count]);
+    size_t rows = is_periodic(event_time) ? batch->rows
+                                          : first_null(&batch->columns[batch->column_count - 1]);
     int64_t others = event_time->step_ms == INT64_MAX
                          ? WATERMARK_NONE
                          : watermarks_combine(&event_time->splits, split).slowest;
-    TRY(push_stepping(event_time, clock, others, &batch, rows, &watermarks, err));
-    return rows == batch.rows ? OK : refuse_null_time(event_time, &batch, rows, err);
+    TRY(push_stepping(event_time, clock, others, batch, rows, watermarks, err));
+    return rows == batch->rows ? OK : refuse_null_time(event_time, batch, rows, err);
+}
+
+static Status stamp_and_push(EventTime *event_time, const Split *split, const Batch *in,
+                             bool was_idle, Error *err) {
+    Batch batch;
+    Column watermarks;
+    uint64_t began_ns = clock_steady_ns();
+    TRY(stamp(event_time, in, &batch, &watermarks, err));
+    event_time->head->busy_ns += clock_steady_ns() - began_ns;
+    if (!batch.rows) return OK;
+    note_delay(event_time, &batch.columns[in->column_count], &watermarks);
+    const SplitClock *clock = &event_time->splits.clocks.items[split->index];
+    SplitStep step = {&batch, &watermarks, clock->watermark, .sent = event_time->head->watermark,
+                      .was_idle = was_idle};
+    TRY(push_stamped(event_time, split, &batch, &watermarks, err));
+    step.after = clock->watermark;
+    late_causes_watch(&event_time->causes, &step);
+    return OK;
 }
 
 Status event_time_push(EventTime *event_time, const Split *split, const Batch *in, int64_t now_ms,
@@ -223,63 +223,14 @@ Status event_time_push(EventTime *event_time, const Split *split, const Batch *i
     if (!in->rows) return OK;
     SplitClock *clock = &event_time->splits.clocks.items[split->index];
     clock->active_at_ms = now_ms;
+    bool was_idle = clock->idle;
     clock->idle = false;
-    event_time->last_rows_ms = now_ms;
     if (UNLIKELY(!event_time->checked_unit))
         event_time->checked_unit =
             epoch_unit_check(event_time->scan->scan.watermark->time, event_time->scan->type, in,
                              event_time->reporter);
     TRY(operator_idle(event_time->head, 0, false, err));
-    return push_stamped(event_time, split, in, err);
-}
-
-/* A split without rows keeps every window open, which looks like a job that does nothing. */
-static void warn_of_stall(EventTime *event_time, int64_t now_ms) {
-    const Split *slowest = watermarks_slowest_split(&event_time->splits);
-    if (!slowest || !slowest->caught_up || event_time->splits.idle_timeout_ms) return;
-    const SplitClock *clocks = event_time->splits.clocks.items;
-    int64_t silent_since_ms = clocks[slowest->index].active_at_ms;
-    if (now_ms - silent_since_ms < FIRST_STALL_WARNING_MS) return;
-    bool has_none = clocks[slowest->index].watermark == WATERMARK_NONE;
-    for (size_t i = 0; i < event_time->splits.clocks.count; i++) {
-        bool goes_on = clocks[i].active_at_ms - silent_since_ms >= FIRST_STALL_WARNING_MS;
-        if (clocks[i].watermark == WATERMARK_NONE || !(has_none || goes_on)) continue;
-        report_warning(event_time->reporter,
-                       "%s has had no records for %lld s and holds back the watermark of `%s`, so "
-                       "no window closes; to go on without a silent partition, set "
-                       "'table.exec.source.idle-timeout' or the table's "
-                       "'scan.watermark.idle-timeout'",
-                       slowest->origin.name, (long long)(now_ms - silent_since_ms) / 1000,
-                       event_time->scan->scan.table.name);
-        event_time->stall_warning_at_ms = now_ms + NEXT_STALL_WARNING_MS;
-        return;
-    }
-}
-
-static void write_time(Buffer *out, const EventTime *event_time, int64_t time) {
-    const Type *type = event_time->scan->scan.watermark->time->type;
-    value_write_sql(out, &(Column){.type = type, .rows = 1, .values = &time}, 0, event_time->zone);
-}
-
-/* When all splits fall silent the last window stays open, since only a record moves event time. */
-static void note_quiet(EventTime *event_time, int64_t now_ms) {
-    if (!event_time->last_rows_ms || event_time->due <= event_time->floor ||
-        now_ms - event_time->last_rows_ms < FIRST_STALL_WARNING_MS ||
-        now_ms < event_time->quiet_note_at_ms)
-        return;
-    event_time->last_rows_ms = 0;
-    event_time->quiet_note_at_ms = now_ms + NEXT_STALL_WARNING_MS;
-    int64_t grain = event_time->head->lateness_grain_ms;
-    int64_t next_end = event_time->due + 1 - floor_mod(event_time->due + 1, grain) + grain;
-    Buffer text = {0};
-    write_time(&text, event_time, event_time->due);
-    buffer_add(&text, STR(" and later windows stay open; the clock closes none, and none closes "
-                          "before a record of about "));
-    write_time(&text, event_time, next_end + event_time->delay_ms);
-    report_note(
-        event_time->reporter, "`%s` has had no records for %d s, so its watermark stays at %s",
-        event_time->scan->scan.table.name, FIRST_STALL_WARNING_MS / 1000, buffer_cstr(&text));
-    buffer_free(&text);
+    return stamp_and_push(event_time, split, in, was_idle, err);
 }
 
 Status event_time_tick(EventTime *event_time, int64_t now_ms, bool quiet, Error *err) {
@@ -293,8 +244,5 @@ Status event_time_tick(EventTime *event_time, int64_t now_ms, bool quiet, Error 
     /* With no split open there is none to go by; only the source can say that it has ended. */
     if (watermark != WATERMARK_END) event_time->due = MAX(event_time->due, watermark);
     TRY(send_due(event_time, err));
-    if (event_time->head->lateness_grain_ms && now_ms >= event_time->stall_warning_at_ms)
-        warn_of_stall(event_time, now_ms);
-    if (event_time->head->lateness_grain_ms) note_quiet(event_time, now_ms);
     return operator_idle(event_time->head, 0, combined_is_idle(&combined), err);
 }

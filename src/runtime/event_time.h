@@ -9,6 +9,7 @@
 
 #include "expr/program.h"
 #include "plan/plan.h"
+#include "runtime/late_causes.h"
 #include "runtime/watermarks.h"
 
 typedef struct {
@@ -25,11 +26,10 @@ typedef struct {
     int64_t floor;   /* No watermark up to this one is sent. */
     int64_t timer_at_ms;
     /* For messages: */
-    int64_t stall_warning_at_ms, quiet_note_at_ms;
-    int64_t last_rows_ms; /* Zero before the first, and once the silence since is reported. */
-    int64_t delay_ms;     /* How far a recent row's watermark was behind its time. */
+    int64_t delay_ms; /* How far a recent row's watermark was behind its time. */
     const Zone *zone;
     bool checked_unit;
+    LateCauses causes;
 } EventTime;
 
 /* `saved` is what event_time_save wrote, or empty. */

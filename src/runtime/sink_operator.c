@@ -1,8 +1,11 @@
 #include "runtime/sink_operator.h"
 
+#include "base/stopwatch.h"
 #include "operator/upserts.h"
 
 #include <inttypes.h>
+
+enum { FEW_ROWS = 64, TIME_FOR_FEW_NS = 200000 };
 
 typedef struct {
     Operator base;
@@ -11,7 +14,7 @@ typedef struct {
     const Settings *settings;
     Span span;
     Sink *sink;
-    uint64_t dropped_rows;
+    uint64_t dropped_rows, blocked_ns;
 } SinkOperator;
 
 static Status refuse_null(const SinkOperator *self, const Batch *batch, size_t index, Error *err) {
@@ -76,6 +79,24 @@ static Status enforce_lengths(SinkOperator *self, Batch *batch, Error *err) {
     return OK;
 }
 
+/* A sink is blocked for as long as its thread does not run. To read that thread's clock costs more
+ * than a few rows do, so a small batch counts as blocked only if it takes far longer than they can.
+ */
+static Status write_timed(SinkOperator *self, const Batch *batch, Error *err) {
+    bool is_small = batch->rows < FEW_ROWS;
+    uint64_t ran_ns = is_small ? 0 : clock_thread_ns();
+    uint64_t began_ns = clock_steady_ns();
+    Status status = self->sink->write(self->sink, batch, err);
+    uint64_t took_ns = clock_steady_ns() - began_ns;
+    if (took_ns > TIME_FOR_FEW_NS) {
+        ran_ns = is_small ? TIME_FOR_FEW_NS : clock_thread_ns() - ran_ns;
+        uint64_t blocked_ns = took_ns - MIN(took_ns, ran_ns);
+        self->blocked_ns += blocked_ns;
+        self->base.passed_on_ns += blocked_ns;
+    }
+    return status;
+}
+
 static Status write_checked(SinkOperator *self, Batch *batch, Error *err) {
     if (self->spec) {
         const PlanTable *table = &self->spec->table;
@@ -86,7 +107,7 @@ static Status write_checked(SinkOperator *self, Batch *batch, Error *err) {
         TRY(enforce_lengths(self, batch, err));
     }
     self->base.rows_out += batch->rows;
-    return batch->rows ? self->sink->write(self->sink, batch, err) : OK;
+    return batch->rows ? write_timed(self, batch, err) : OK;
 }
 
 static Status sink_push(Operator *op, size_t input, const Batch *in, Error *err) {
@@ -94,6 +115,21 @@ static Status sink_push(Operator *op, size_t input, const Batch *in, Error *err)
     Batch batch = *in;
     return write_checked((SinkOperator *)op, &batch, err) == OK ? OK
                                                                 : batch_locate_error(&batch, err);
+}
+
+static void sink_measure(Operator *op, OperatorFigures *sum) {
+    sum->blocked_ns += ((SinkOperator *)op)->blocked_ns;
+}
+
+Status sink_operator_flush(Operator *op, Error *err) {
+    SinkOperator *self = (SinkOperator *)op;
+    if (!self->sink->idle) return OK;
+    uint64_t began_ns = clock_steady_ns();
+    Status status = self->sink->idle(self->sink, err);
+    uint64_t took_ns = clock_steady_ns() - began_ns;
+    self->blocked_ns += took_ns - MIN(took_ns, TIME_FOR_FEW_NS);
+    op->busy_ns += MIN(took_ns, TIME_FOR_FEW_NS);
+    return status;
 }
 
 static void sink_close(Operator *op) {
@@ -106,7 +142,8 @@ static void sink_close(Operator *op) {
 
 Operator *sink_operator_open(const PlanNode *node, const Settings *settings, Sink *sink,
                              const OperatorContext *context) {
-    static const OperatorType type = {.push = sink_push, .close = sink_close};
+    static const OperatorType type = {
+        .push = sink_push, .close = sink_close, .measure = sink_measure};
     SinkOperator *self = operator_new(&type, sizeof *self, context);
     self->row = node->type;
     self->spec = node->kind == &PLAN_SINK ? &node->sink : NULL;

@@ -7,6 +7,8 @@
 /* Enforces the table's NOT NULL and length constraints first. The sink is borrowed. */
 Operator *sink_operator_open(const PlanNode *node, const Settings *settings, Sink *sink,
                              const OperatorContext *context);
+/* Has the sink pass on what it has buffered. */
+MUST_USE Status sink_operator_flush(Operator *op, Error *err);
 
 /* The sink of a SELECT: the host. */
 Sink *result_sink_open(const Host *host, const ResultShape *shape);

@@ -1,0 +1,45 @@
+/* patient.h: what the files of the doctor share. */
+#pragma once
+
+#include "runtime/metrics/doctor.h"
+
+/* What the doctor remembers of one plan node. Times are on the steady clock; zero is not yet. */
+typedef struct {
+    Doctor *doctor;
+    const PlanNode *node;
+    Operator *op;
+    const OperatorFigures *figures;
+    const SourceWatch *source; /* Of a node without inputs. */
+    const char *subject;       /* Of its diagnoses. */
+    unsigned standing;         /* A bit for each kind of them. */
+
+    const char *first_row; /* Of a filter: what it read there. */
+    int64_t fed_at_ms;     /* Since when it has had rows from every input. */
+    int64_t awaited, awaited_since_ms;
+    uint64_t most_entries;
+    int64_t grew_at_ms;
+    bool has_shrunk;
+} Patient;
+
+struct Doctor {
+    const Pipeline *pipeline;
+    const Reporter *reporter;
+    int64_t patience_ms, began_ms, now_ms;
+    bool input_ended;
+    uint64_t late_rows; /* At the last examination. */
+    Patient *patients;  /* By plan node. */
+    size_t count;
+    Arena arena;
+    Arena scratch; /* For one examination. */
+};
+
+static inline Patient *patient_input(const Patient *patient, size_t input) {
+    return &patient->doctor->patients[patient->node->inputs[input]->index];
+}
+
+const char *patient_place(const Patient *patient); /* "job.sql:12" */
+/* Reports a condition, or withdraws it if `text` is NULL. */
+void patient_diagnose(Patient *patient, DiagnosisKind kind, const char *text);
+
+/* stalls.c: the operator holds rows that wait for a watermark which does not come. */
+void examine_waiting(Patient *patient);
