@@ -5,11 +5,15 @@
 LoneMarks lone_marks(DecimalMark stated, SpellingClues clues, bool is_integer) {
     DecimalMark known = stated ? stated : clues.decimal_mark;
     LoneMarks usual = {is_integer ? MARK_IN_DOUBT : MARK_STARTS_FRACTION,
-                       clues.has_semicolons && !is_integer ? MARK_STARTS_FRACTION : MARK_IN_DOUBT};
+                       clues.delimiter == ';' && !is_integer ? MARK_STARTS_FRACTION
+                                                             : MARK_IN_DOUBT};
     if (!known) return usual;
+    /* Text between tabs or bars is often put together from several places. */
+    bool is_mixed = clues.delimiter != ',' && known == DECIMAL_POINT;
     /* A clue is too little to make a number a thousand times what it would usually be. */
     MarkMeaning of_other = known == DECIMAL_POINT ? usual.comma : usual.point;
-    of_other = stated || of_other == MARK_IN_DOUBT ? MARK_ENDS_THOUSANDS : MARK_IN_DOUBT;
+    of_other =
+        stated || (of_other == MARK_IN_DOUBT && !is_mixed) ? MARK_ENDS_THOUSANDS : MARK_IN_DOUBT;
     return known == DECIMAL_POINT ? (LoneMarks){MARK_STARTS_FRACTION, of_other}
                                   : (LoneMarks){of_other, MARK_STARTS_FRACTION};
 }

@@ -38,7 +38,7 @@ typedef struct {
 /* What a file has shown of itself. */
 typedef struct {
     DecimalMark decimal_mark;
-    bool has_semicolons;
+    char delimiter;
 } SpellingClues;
 
 LoneMarks lone_marks(DecimalMark stated, SpellingClues clues, bool is_integer);

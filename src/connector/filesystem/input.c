@@ -183,7 +183,8 @@ Status input_seek(Input *input, int64_t offset, Error *err) {
         offset -= (int64_t)passed.size;
     }
     if (offset < 0)
-        buffer_append(&input->overshoot, passed.data + passed.size + offset, (size_t)-offset);
+        buffer_add(&input->overshoot,
+                   str_from(buffer_view(&passed), passed.size - (size_t)-offset));
     buffer_free(&passed);
     return status;
 }

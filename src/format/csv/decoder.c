@@ -151,9 +151,8 @@ static void adopt_layout(CsvDecoder *decoder, CsvLayout layout) {
     decoder->layout = layout;
     decoder->dialect = decoder->config->dialect;
     if (layout.delimiter) decoder->dialect.delimiter = (Str){&decoder->layout.delimiter, 1};
-    csv_converter_spell(
-        &decoder->converter,
-        (SpellingClues){layout.decimal_mark, decoder->dialect.delimiter.data[0] == ';'});
+    csv_converter_spell(&decoder->converter,
+                        (SpellingClues){layout.decimal_mark, decoder->dialect.delimiter.data[0]});
     decoder->converter.doubtful_line = layout.doubtful_line;
 }
 
@@ -209,17 +208,27 @@ static Status cut_file(CsvDecoder *decoder, FileInput *in, CsvRows *rows, Arena 
     return OK;
 }
 
-/* A file's end is not known yet when its last line is read, but the bytes at hand do run out. */
-static void check_last_row(CsvDecoder *decoder, const CsvRows *rows, const FileInput *in,
-                           const Decoded *out) {
-    if (!out->rows || rows->column_count < 2 || str_trim(in->bytes).size) return;
+/* A file's end is not known yet when its last line is read, but the bytes at hand do run out. Where
+ * other rows have such a label too, it is data. */
+static bool ends_in_totals(const CsvRows *rows, const FileInput *in, const Decoded *out) {
+    if (!out->rows || rows->column_count < 2 || str_trim(in->bytes).size) return false;
     size_t last = rows->count - 1;
-    if (out->positions[out->rows - 1] == rows->positions[last] &&
-        csv_is_total_row(rows->records[last]) && tally_add(&decoder->totals))
-        report_warning(decoder->reporter,
-                       "%s looks like a row of totals, but is read as a row; remove it from the "
-                       "file, or leave it out with WHERE",
-                       origin_place(in->origin, rows->positions[last]).text);
+    if (out->positions[out->rows - 1] != rows->positions[last] ||
+        !csv_is_total_row(rows->records[last]))
+        return false;
+    for (size_t row = 0; row < last; row++)
+        if (csv_is_total_row(rows->records[row])) return false;
+    return true;
+}
+
+static COLD Status warn_of_totals(CsvDecoder *decoder, int64_t line, Error *err) {
+    error_describe(err, ERR_DATA, NO_SPAN,
+                   "%s looks like a row of totals, but is read as a row; remove it from the "
+                   "file, or leave it out with WHERE",
+                   csv_place(&decoder->converter, line).text);
+    if (decoder->converter.bad.spec.tentative) return ERR_DATA;
+    if (tally_add(&decoder->totals)) report_warning(decoder->reporter, "%s", err->message);
+    return OK;
 }
 
 static Status read_file(Decoder *base, FileInput *in, size_t max_rows, Arena *arena, Decoded *out,
@@ -234,7 +243,8 @@ static Status read_file(Decoder *base, FileInput *in, size_t max_rows, Arena *ar
         finish(decoder, &rows, cut_file(decoder, in, &rows, arena, err), arena, out, err);
     bad_records_end_file(&decoder->converter.bad, rows.records, arena, out);
     TRY(status);
-    check_last_row(decoder, &rows, in, out);
+    if (ends_in_totals(&rows, in, out))
+        TRY(warn_of_totals(decoder, out->positions[out->rows - 1], err));
     bool kept_doubtful_line = out->rows && out->positions[0] == decoder->layout.doubtful_line;
     if (kept_doubtful_line && decoder->config->detects_header && tally_add(&decoder->doubts))
         report_warning(decoder->reporter,

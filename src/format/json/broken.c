@@ -31,3 +31,14 @@ BrokenEnd json_broken_element(Str text) {
     }
     return (BrokenEnd){.needs_more = true};
 }
+
+void json_describe_broken(const char *problem, size_t offset, Str near, Error *err) {
+    enum { EXCERPT_BYTES = 24 };
+    near.size = MIN(near.size, EXCERPT_BYTES);
+    if (near.size && offset) {
+        error_describe(err, ERR_DATA, NO_SPAN, "invalid JSON: %s, at '%s'", problem,
+                       str_excerpt(near).text);
+    } else {
+        error_describe(err, ERR_DATA, NO_SPAN, "invalid JSON: %s", problem);
+    }
+}

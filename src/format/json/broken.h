@@ -1,6 +1,7 @@
 /* broken.h: where a value that is not valid JSON ends, so that its neighbours can be read. */
 #pragma once
 
+#include "base/error.h"
 #include "base/str.h"
 
 typedef struct {
@@ -12,3 +13,6 @@ typedef struct {
 BrokenEnd json_broken_block(Str text);
 /* For an element of an array. It goes by brackets, within one line. */
 BrokenEnd json_broken_element(Str text);
+
+/* As the cause for bad_record. `near` starts at the problem, `offset` bytes into the value. */
+void json_describe_broken(const char *problem, size_t offset, Str near, Error *err);

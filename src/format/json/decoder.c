@@ -9,7 +9,7 @@
 #include "format/json/envelope.h"
 #include "format/text_input.h"
 
-enum { SMALLEST_WINDOW = 256, EXCERPT_BYTES = 24 };
+enum { SMALLEST_WINDOW = 256 };
 
 /* What may come next. These are stored in checkpoints. */
 typedef enum {
@@ -94,16 +94,6 @@ static bool outlives_errors(const JsonDecoder *decoder) {
     return decoder->bad.ignore || decoder->bad.spec.diverts;
 }
 
-static void describe_problem(Run *run, size_t offset, Str near, const char *problem) {
-    near.size = MIN(near.size, EXCERPT_BYTES);
-    if (near.size && offset) {
-        error_describe(run->err, ERR_DATA, NO_SPAN, "invalid JSON: %s, at '%s'", problem,
-                       str_excerpt(near).text);
-    } else {
-        error_describe(run->err, ERR_DATA, NO_SPAN, "invalid JSON: %s", problem);
-    }
-}
-
 /* Gives up on the line or message, for a problem `offset` bytes on, which may be on a later line.
  */
 static COLD Status reject(Run *run, size_t offset, const char *problem) {
@@ -119,7 +109,7 @@ static COLD Status reject(Run *run, size_t offset, const char *problem) {
         record.position += count_newlines(before);
         record.bytes.size = offset + near.size;
     }
-    describe_problem(run, offset, near, problem);
+    json_describe_broken(problem, offset, near, run->err);
     return bad_record(&run->decoder->bad, record, run->err);
 }
 
@@ -131,7 +121,8 @@ static COLD Status reject_value(Run *run, BrokenEnd (*measure)(Str), size_t offs
     if (extent.needs_more && !run->in.at_end) return wait_for_more(run);
     if (!extent.size) return reject(run, offset, problem);
     Record record = {run->in.origin, run->in.line, {run->in.bytes.data, extent.size}};
-    describe_problem(run, offset, str_from(record.bytes, MIN(offset, extent.size)), problem);
+    json_describe_broken(problem, offset, str_from(record.bytes, MIN(offset, extent.size)),
+                         run->err);
     advance(run, extent.size);
     run->in.line += count_newlines(record.bytes);
     run->layout.is_mid_line = true;
