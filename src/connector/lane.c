@@ -12,9 +12,8 @@ static void note_report(void *context, ReportLevel level, const char *message) {
     ((Lane *)context)->has_reported = true;
 }
 
-void lane_open(Lane *lane, const Source *source, void (*run)(Task *task)) {
+void lane_open(Lane *lane, const Source *source) {
     *lane = (Lane){
-        .task = {.run = run},
         .reporter = {.emit = note_report, .context = lane},
         .preparer = source->open_preparer ? source->open_preparer(source) : NULL,
     };

@@ -2,8 +2,7 @@
  *
  * Such work is tentative. It has no effect until the job's thread, going through the input in
  * order, takes its results for its own. That thread redoes whatever failed or had something to
- * report, so errors and warnings are those of a single thread. A source puts a Lane at the start of
- * its struct.
+ * report, so errors and warnings are those of a single thread.
  */
 #pragma once
 
@@ -12,7 +11,6 @@
 enum { MOST_LANES = 32 };
 
 typedef struct {
-    Task task;
     Arena arena;       /* For the results. Reset it before each piece. */
     Reporter reporter; /* For the lane's decoders. It passes nothing on. */
     bool has_reported;
@@ -22,7 +20,7 @@ typedef struct {
 /* Enough that no worker runs dry while the job's thread is busy; none for a single worker. */
 size_t lanes_wanted(const ConnectorContext *context);
 
-void lane_open(Lane *lane, const Source *source, void (*run)(Task *task));
+void lane_open(Lane *lane, const Source *source);
 void lane_close(Lane *lane);
 /* Has the operators after the source do what they can with a batch. May give NULL. */
 PreparedBatch *lane_prepare(Lane *lane, const Batch *batch);

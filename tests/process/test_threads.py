@@ -270,7 +270,8 @@ def test_how_many_threads_a_job_on_one_core_starts(weir, flags, copies, expected
 
 
 def topic_table(kafka, topic, columns, more=""):
-    return f"""CREATE TABLE t ({columns}, part INT METADATA FROM 'partition', `offset` BIGINT METADATA)
+    place = "part INT METADATA FROM 'partition', `offset` BIGINT METADATA"
+    return f"""CREATE TABLE t ({columns}, {place})
         WITH ('connector' = 'kafka', 'topic' = '{topic}', 'format' = 'json',
           'properties.bootstrap.servers' = '{kafka.address}',
           'scan.startup.mode' = 'earliest-offset', 'scan.bounded.mode' = 'latest-offset' {more});"""

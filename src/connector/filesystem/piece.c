@@ -13,11 +13,11 @@ Str decoder_layout(const Decoder *decoder, Buffer *out) {
 }
 
 /* A failure is left for the reader to meet again. */
-static bool read_bytes(Piece *piece) {
+static bool read_bytes(Piece *piece, int64_t offset, size_t look_back) {
     size_t size = piece->spec->context->piece_bytes;
-    size_t before = MIN(piece->look_back, (size_t)piece->offset);
+    size_t before = MIN(look_back, (size_t)offset);
     char *bytes = buffer_reserve(&piece->buffer, before + size);
-    ssize_t count = pread(piece->spec->fd, bytes, before + size, piece->offset - (int64_t)before);
+    ssize_t count = pread(piece->spec->fd, bytes, before + size, offset - (int64_t)before);
     if (count != (ssize_t)(before + size)) return false;
     piece->fresh = (Str){bytes + before, size};
     const char *newline = memrchr(bytes, '\n', before);
@@ -51,10 +51,9 @@ static bool try_step(Piece *piece, FileInput *in, DecodeStep *step) {
     return true;
 }
 
-static void run(Task *task) {
-    Piece *piece = (Piece *)task;
+void piece_run(Piece *piece, int64_t offset, size_t look_back) {
     const PieceSpec *spec = piece->spec;
-    if (!read_bytes(piece)) return;
+    if (!read_bytes(piece, offset, look_back)) return;
     if (!piece->decoder)
         piece->decoder =
             spec->format->format->open_decoder(&piece->format, spec->demand, &piece->lane.reporter);
@@ -73,7 +72,7 @@ Piece *piece_new(const PieceSpec *spec) {
     piece->spec = spec;
     piece->format = *spec->format;
     piece->format.uncounted = &piece->uncounted;
-    lane_open(&piece->lane, spec->source, run);
+    lane_open(&piece->lane, spec->source);
     return piece;
 }
 

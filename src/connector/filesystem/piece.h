@@ -40,10 +40,7 @@ typedef struct {
     Uncounted uncounted;
     Decoder *decoder;
     Buffer buffer, layout;
-    /* Set before it is run: */
-    int64_t offset;
-    size_t look_back; /* How far before that to seek the newline. */
-    /* Its results: */
+    /* What piece_run gives: */
     Str fresh;      /* The bytes from `offset` on. Empty if the file did not give them all. */
     size_t carried; /* The guess. So many bytes before `fresh` are the file's too. */
     LIST(DecodeStep) steps;
@@ -55,6 +52,8 @@ typedef struct {
 
 Piece *piece_new(const PieceSpec *spec);
 void piece_free(Piece *piece);
+/* `look_back` is how far before `offset` to seek the newline. */
+void piece_run(Piece *piece, int64_t offset, size_t look_back);
 /* Drops the results. Call it between any two runs. */
 void piece_clear(Piece *piece);
 /* What it has decoded: the bytes that it guesses the reader to hold, and the fresh ones. */

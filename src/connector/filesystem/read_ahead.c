@@ -1,5 +1,7 @@
 #include "connector/filesystem/read_ahead.h"
 
+#include <stdatomic.h>
+
 enum {
     FIRST_READS_ALONE = 8, /* Less input than this does not repay the start of a thread. */
     FEWEST_PIECES = 2,
@@ -9,8 +11,32 @@ enum {
     MOST_DOUBLINGS = 10,
 };
 
-static Piece **slot(ReadAhead *ahead, size_t number) {
-    return &ahead->pieces[number % ahead->ring_size];
+static ReadOrder *order_at(ReadAhead *ahead, size_t number) {
+    return &ahead->orders[number % ahead->ring_size];
+}
+
+/* There are as many pieces as orders, so one is always free. */
+static PooledPiece *take_piece(ReadAhead *ahead) {
+    for (size_t tries = 0;; tries++) {
+        PooledPiece *pooled = &ahead->pool[tries % ahead->ring_size];
+        bool suits =
+            tries >= ahead->ring_size || pthread_equal(pooled->last_worker, pthread_self());
+        if (!suits || atomic_exchange(&pooled->is_taken, true)) continue;
+        pooled->last_worker = pthread_self();
+        return pooled;
+    }
+}
+
+static void carry_out(Task *task) {
+    ReadOrder *order = (ReadOrder *)task;
+    order->result = take_piece(order->ahead);
+    piece_run(order->result->piece, order->offset, order->look_back);
+}
+
+static void return_piece(PooledPiece *pooled) {
+    if (!pooled) return;
+    piece_clear(pooled->piece);
+    pooled->is_taken = false;
 }
 
 void read_ahead_offer(ReadAhead *ahead, const Input *input, const Origin *file, int64_t offset,
@@ -24,6 +50,8 @@ void read_ahead_offer(ReadAhead *ahead, const Input *input, const Origin *file, 
     if (!decoder || !ahead->ring_size || count < FEWEST_PIECES || spec->fd < 0 ||
         spec->format->format->record_unit)
         return;
+    for (size_t i = 0; i < ahead->ring_size; i++)
+        if (!ahead->pool[i].piece) ahead->pool[i].piece = piece_new(spec);
     spec->file = file;
     decoder_layout(decoder, &spec->layout);
     ahead->next_offset = offset;
@@ -40,21 +68,23 @@ static void submit(ReadAhead *ahead) {
     size_t count = 0;
     while (ahead->submitted - ahead->released < ahead->ring_size &&
            ahead->next_offset < ahead->end_offset) {
-        Piece **piece = slot(ahead, ahead->submitted++);
-        if (!*piece) *piece = piece_new(&ahead->spec);
-        (*piece)->offset = ahead->next_offset;
-        (*piece)->look_back = MAX(ahead->look_back, LEAST_LOOK_BACK);
+        ReadOrder *order = order_at(ahead, ahead->submitted++);
+        *order = (ReadOrder){.task = {.run = carry_out},
+                             .ahead = ahead,
+                             .offset = ahead->next_offset,
+                             .look_back = MAX(ahead->look_back, LEAST_LOOK_BACK)};
         ahead->next_offset += (int64_t)context->piece_bytes;
-        tasks[count++] = &(*piece)->lane.task;
+        tasks[count++] = &order->task;
     }
     crew_submit(context->crew, tasks, count);
 }
 
 static void release(ReadAhead *ahead) {
-    Piece *piece = *slot(ahead, ahead->released++);
+    PooledPiece *pooled = order_at(ahead, ahead->released++)->result;
+    const Piece *piece = pooled->piece;
     bool was_of_use = piece->was_followed && (piece->is_complete || lane_is_full(&piece->lane));
     ahead->credit = was_of_use ? MIN(ahead->credit + 1, MOST_CREDIT) : ahead->credit - 1;
-    piece_clear(piece);
+    return_piece(pooled);
     if (ahead->credit == MOST_CREDIT) ahead->failed_runs = 0;
     if (ahead->credit) return;
     ahead->failed_runs = MIN(ahead->failed_runs + 1, MOST_DOUBLINGS);
@@ -67,9 +97,9 @@ Piece *read_ahead_next(ReadAhead *ahead, size_t carried) {
     ahead->look_back = MAX(ahead->look_back, MIN(2 * carried, context->piece_bytes));
     if (ahead->credit) submit(ahead);
     if (ahead->credit && ahead->taken < ahead->submitted) {
-        Piece *piece = *slot(ahead, ahead->taken++);
-        crew_await(context->crew, &piece->lane.task);
-        if (piece->fresh.size) return piece;
+        ReadOrder *order = order_at(ahead, ahead->taken++);
+        crew_await(context->crew, &order->task);
+        if (order->result->piece->fresh.size) return order->result->piece;
         ahead->reads_alone = 0;
     }
     read_ahead_stop(ahead);
@@ -79,8 +109,8 @@ Piece *read_ahead_next(ReadAhead *ahead, size_t carried) {
 void read_ahead_stop(ReadAhead *ahead) {
     /* Last first, or the workers would start on those while this waits for the first. */
     for (size_t number = ahead->submitted; number-- > ahead->released;) {
-        crew_cancel(ahead->spec.context->crew, &(*slot(ahead, number))->lane.task);
-        piece_clear(*slot(ahead, number));
+        crew_cancel(ahead->spec.context->crew, &order_at(ahead, number)->task);
+        return_piece(order_at(ahead, number)->result);
     }
     ahead->released = ahead->taken = ahead->submitted = 0;
     ahead->is_running = false;
@@ -88,6 +118,7 @@ void read_ahead_stop(ReadAhead *ahead) {
 
 void read_ahead_free(ReadAhead *ahead) {
     read_ahead_stop(ahead);
-    for (size_t i = 0; i < MOST_LANES && ahead->pieces[i]; i++) piece_free(ahead->pieces[i]);
+    for (size_t i = 0; i < ahead->ring_size && ahead->pool[i].piece; i++)
+        piece_free(ahead->pool[i].piece);
     buffer_free(&ahead->spec.layout);
 }

@@ -5,6 +5,7 @@
 enum { MOST_DOUBLINGS = 10 };
 
 typedef struct {
+    Task task;
     Lane lane;
     const UnpackAhead *ahead;
     Unpacker *unpacker;
@@ -65,7 +66,7 @@ static void unpack(Task *task) {
 
 static void free_lane(UnpackAhead *ahead, RunLane *self) {
     if (!self->run) return;
-    crew_cancel(ahead->context->crew, &self->lane.task);
+    crew_cancel(ahead->context->crew, &self->task);
     arena_reset(&self->lane.arena);
     fetcher_end_preview(ahead->fetcher, self->run);
     self->run = NULL;
@@ -94,11 +95,11 @@ static void submit(UnpackAhead *ahead) {
         if (!run) break;
         if (!*self) {
             *self = NEW(RunLane);
-            (*self)->ahead = ahead;
-            lane_open(&(*self)->lane, ahead->source, unpack);
+            **self = (RunLane){.task = {.run = unpack}, .ahead = ahead};
+            lane_open(&(*self)->lane, ahead->source);
         }
         (*self)->run = run;
-        tasks[count++] = &(*self)->lane.task;
+        tasks[count++] = &(*self)->task;
     }
     if (count) crew_submit(ahead->context->crew, tasks, count);
 }
@@ -129,7 +130,7 @@ bool unpack_ahead_take(UnpackAhead *ahead, const Records *records, Polled *out) 
         submit(ahead);
     }
     if (!found) return false;
-    crew_await(ahead->context->crew, &found->lane.task);
+    crew_await(ahead->context->crew, &found->task);
     if (!found->is_sound) {
         ahead->runs_alone = (size_t)1 << ahead->failures_in_a_row;
         ahead->failures_in_a_row = MIN(ahead->failures_in_a_row + 1, MOST_DOUBLINGS);
