@@ -40,7 +40,7 @@ typedef struct {
 struct Fetcher {
     Client client;
     rd_kafka_queue_t *queue;
-    RecordParts parts;
+    WantedParts parts;
     Arena arena;
     LIST(FetchedTopic *) topics;
     LIST(Feed *) resting; /* Stopped for being paused. */
@@ -54,7 +54,7 @@ struct Fetcher {
     size_t drained_count, drained_bytes; /* In the current visit to the queue. */
 };
 
-Status fetcher_open(const ClientConfig *config, const ConnectorContext *context, RecordParts parts,
+Status fetcher_open(const ClientConfig *config, const ConnectorContext *context, WantedParts parts,
                     Fetcher **out, Error *err) {
     static const Setting extra[] = {
         {.key = "queued.min.messages", .value = TEXT_OF(QUEUED_RECORDS)},

@@ -33,7 +33,7 @@ typedef struct {
 typedef struct Fetcher Fetcher;
 
 MUST_USE Status fetcher_open(const ClientConfig *config, const ConnectorContext *context,
-                             RecordParts parts, Fetcher **out, Error *err);
+                             WantedParts parts, Fetcher **out, Error *err);
 void fetcher_close(Fetcher *fetcher); /* Accepts NULL. */
 
 /* Fetches from `at.next` on. The feed outlives the fetcher. */

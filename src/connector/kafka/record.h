@@ -28,7 +28,7 @@ typedef struct {
 /* Which parts of a record, besides its value, are worth copying. */
 typedef struct {
     bool keys, envelopes, headers;
-} RecordParts;
+} WantedParts;
 
 /* A record on its way out. */
 typedef struct {

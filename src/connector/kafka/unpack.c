@@ -17,7 +17,7 @@ struct Unpacker {
     Arena arena, scratch;
     PartReader key, value;
     bool *metadata_needed;
-    RecordParts needs;
+    WantedParts needs;
     uint64_t tombstones;
     Tally keyless;
 };
@@ -49,7 +49,7 @@ Unpacker *unpacker_open(const KafkaConfig *config, const Demand *demand, const R
                   config->value_fields == INCLUDE_ALL && !config->upserts ? &nothing : demand);
         unpacker->needs.keys = true;
     }
-    if (config->value.spec.diverts) unpacker->needs = (RecordParts){true, true, true};
+    if (config->value.spec.diverts) unpacker->needs = (WantedParts){true, true, true};
     unpacker->metadata_needed = ARENA_ARRAY(&unpacker->arena, bool, config->metadata.count);
     for (size_t i = 0; i < config->metadata.count; i++) {
         size_t key = config->metadata.items[i];
@@ -85,7 +85,7 @@ void unpacker_heed(Unpacker *unpacker, const _Atomic bool *stopping) {
     unpacker->value.decoder->stopping = stopping;
 }
 
-RecordParts unpacker_needs(const Unpacker *unpacker) {
+WantedParts unpacker_needs(const Unpacker *unpacker) {
     return unpacker->needs;
 }
 

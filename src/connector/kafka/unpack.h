@@ -11,7 +11,7 @@ Unpacker *unpacker_open(const KafkaConfig *config, const Demand *demand, const R
 void unpacker_close(Unpacker *unpacker);
 /* A decoder that waits for a server gives up once this is set. */
 void unpacker_heed(Unpacker *unpacker, const _Atomic bool *stopping);
-RecordParts unpacker_needs(const Unpacker *unpacker);
+WantedParts unpacker_needs(const Unpacker *unpacker);
 /* The batch is valid until the next call, and holds the rows before a bad record. */
 MUST_USE Status unpacker_read(Unpacker *unpacker, const Partition *partition, const Origin *origin,
                               const Records *records, Batch *out, Rejections *rejected, Error *err);
