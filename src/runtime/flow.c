@@ -1,8 +1,11 @@
 #include "runtime/flow.h"
 
 #include "base/clock.h"
+#include "base/stopwatch.h"
 #include "operator/diversion.h"
+#include "runtime/metrics/monitor.h"
 #include "runtime/prepare.h"
+#include "runtime/sink_operator.h"
 
 static Status push_polled(PipelineSource *source, const Polled *polled, int64_t now_ms,
                           Error *err) {
@@ -24,11 +27,14 @@ static Status turn_source(Pipeline *pipeline, PipelineSource *source, int64_t no
     if (source->ended_before || source->head->satisfied) return end_source(source, turn, err);
     Polled polled = {0};
     Error poll_error;
+    uint64_t began_ns = clock_steady_ns();
     Status polled_status = source->source->poll(source->source, &polled, &poll_error);
+    source->head->busy_ns += clock_steady_ns() - began_ns;
     /* The rows before a bad record go through first, as they would in smaller batches. */
     prepared_supply(polled.prepared, &polled.batch);
     Status pushed_status = push_polled(source, &polled, now_ms, err);
     prepared_withdraw(polled.prepared);
+    monitor_polled(pipeline->job->monitor, source, &polled, now_ms);
     pipeline_pass_up_satisfaction(pipeline);
     if (source->head->satisfied && pushed_status == OK) return end_source(source, turn, err);
     TRY(pushed_status);
@@ -112,9 +118,7 @@ Status flow_turn(Pipeline *pipeline, int64_t now_ms, Turn *out, Error *err) {
 }
 
 Status flow_flush(Pipeline *pipeline, Error *err) {
-    for (size_t i = 0; i < pipeline->sinks.count; i++) {
-        Sink *sink = pipeline->sinks.items[i].sink;
-        if (sink->idle) TRY(sink->idle(sink, err));
-    }
+    for (size_t i = 0; i < pipeline->sinks.count; i++)
+        TRY(sink_operator_flush(pipeline->operators[pipeline->sinks.items[i].node->index], err));
     return OK;
 }
