@@ -1,0 +1,25 @@
+# Writes the build machine's time zone database as assembly, for src/base/zone_rules.cc. The index
+# has each zone's name, then the offset and the size of its file, and ends in an empty name.
+set(WEIR_ZONEINFO /usr/share/zoneinfo CACHE PATH "The time zone database to compile in")
+
+function(weir_write_zones output)
+  file(GLOB_RECURSE names RELATIVE ${WEIR_ZONEINFO} ${WEIR_ZONEINFO}/*)
+  list(FILTER names INCLUDE REGEX "^[A-Z][A-Za-z0-9/_+-]*$")
+  if(NOT names)
+    message(FATAL_ERROR "${WEIR_ZONEINFO} has no time zones: install tzdata, or set WEIR_ZONEINFO")
+  endif()
+  foreach(name ${names})
+    # Many names are links, whose file is stored once.
+    file(REAL_PATH ${WEIR_ZONEINFO}/${name} path)
+    file(SHA1 ${path} id)
+    if(NOT stored_${id})
+      set(stored_${id} TRUE)
+      string(APPEND files ".L${id}: .incbin \"${path}\"\n.L${id}_end:\n")
+      set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
+    endif()
+    string(APPEND index ".asciz \"${name}\"\n.4byte .L${id} - weir_zones, .L${id}_end - .L${id}\n")
+  endforeach()
+  set(text ".pushsection .rodata\n.globl weir_zones\n.hidden weir_zones\nweir_zones:\n")
+  string(APPEND text "${index}.byte 0\n${files}.popsection\n")
+  file(CONFIGURE OUTPUT ${output} CONTENT "asm(R\"(${text})\");\n")
+endfunction()
