@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/stopwatch.h"
 #include "operator/diversion.h"
+#include "operator/watermark_generator.h"
 #include "runtime/epoch_unit.h"
 #include "runtime/row_words.h"
 
@@ -178,6 +179,35 @@ static Status stamp(EventTime *event_time, const Batch *in, Batch *out, Column *
     return OK;
 }
 
+static void *generator_state(EventTime *event_time, size_t split) {
+    SplitClock *clock = &event_time->splits.clocks.items[split];
+    size_t size = event_time->scan->scan.watermark->generator->state_size;
+    if (!clock->generator_state)
+        clock->generator_state = arena_zeroed(&event_time->splits.arena, size);
+    return clock->generator_state;
+}
+
+/* Where a program makes the watermarks, what `stamp` gave is only what its generator is shown. */
+static Status show_generator(EventTime *event_time, const Split *split, const Batch *batch,
+                             Column *watermarks, Error *err) {
+    const WatermarkGenerator *generator = event_time->scan->scan.watermark->generator;
+    if (!generator) return OK;
+    Status status =
+        generator->see(generator, generator_state(event_time, split->index),
+                       event_time->step_ms != INT64_MAX, &event_time->scratch, watermarks, err);
+    return status == OK ? OK : batch_locate_error(batch, err);
+}
+
+static void ask_generator(EventTime *event_time) {
+    const WatermarkGenerator *generator = event_time->scan->scan.watermark->generator;
+    Watermarks *splits = &event_time->splits;
+    for (size_t i = splits->first_open; generator && i < splits->clocks.count; i++) {
+        if (splits->source->splits.items[i]->finished) continue;
+        int64_t watermark = generator->ask(generator, generator_state(event_time, i));
+        splits->clocks.items[i].watermark = MAX(splits->clocks.items[i].watermark, watermark);
+    }
+}
+
 static void note_delay(EventTime *event_time, const Column *times, const Column *watermarks) {
     if (column_is_valid(times, 0) && column_is_valid(watermarks, 0))
         event_time->delay_ms = *COLUMN_VALUES(int64_t, times) - *COLUMN_VALUES(int64_t, watermarks);
@@ -207,6 +237,7 @@ static Status stamp_and_push(EventTime *event_time, const Split *split, const Ba
     TRY(stamp(event_time, in, &batch, &watermarks, err));
     event_time->head->busy_ns += clock_steady_ns() - began_ns;
     if (!batch.rows) return OK;
+    TRY(show_generator(event_time, split, &batch, &watermarks, err));
     note_delay(event_time, &batch.columns[in->column_count], &watermarks);
     const SplitClock *clock = &event_time->splits.clocks.items[split->index];
     SplitStep step = {&batch, &watermarks, clock->watermark, .sent = event_time->head->watermark,
@@ -239,6 +270,7 @@ Status event_time_tick(EventTime *event_time, int64_t now_ms, bool quiet, Error 
     event_time->timer_at_ms = now_ms + event_time->interval_ms;
     watermarks_follow_splits(&event_time->splits, now_ms);
     watermarks_mark_idle_splits(&event_time->splits, now_ms);
+    ask_generator(event_time);
     CombinedWatermark combined = watermarks_combine(&event_time->splits, NULL);
     int64_t watermark = combined_watermark(&combined);
     /* With no split open there is none to go by; only the source can say that it has ended. */

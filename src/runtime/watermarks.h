@@ -12,6 +12,7 @@ typedef struct {
     int64_t watermark;
     int64_t active_at_ms; /* When it last had rows, or rows waiting. */
     bool idle;
+    void *generator_state; /* Made on first use, if the source has a WatermarkGenerator. */
 } SplitClock;
 
 typedef struct {
