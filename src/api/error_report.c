@@ -45,9 +45,8 @@ static size_t hide_value(Str text, size_t at, Span shown, bool *hidden) {
     return at;
 }
 
-/* Hides what stands between "://" and "@", and returns where to go on. */
-static size_t hide_user_info(Str text, size_t at, Span shown, bool *hidden) {
-    size_t start = at + strlen("://");
+/* Hides what stands between `start` and "@", and returns where to go on. */
+static size_t hide_user_info(Str text, size_t start, Span shown, bool *hidden) {
     for (size_t end = start; end < text.size && !strchr("' \n", text.data[end]); end++)
         if (text.data[end] == '@') hide(hidden, shown, start, end);
     return start;
@@ -62,7 +61,9 @@ static void hide_secrets(Span shown, bool *hidden) {
         if (property_is_secret((Str){text.data + start, at - start})) {
             at = hide_value(text, at, shown, hidden);
         } else if (str_starts_with(str_from(text, at), STR("://"))) {
-            at = hide_user_info(text, at, shown, hidden);
+            at = hide_user_info(text, at + strlen("://"), shown, hidden);
+        } else if (str_starts_with(str_from(text, at), STR(":thin:"))) { /* Oracle's JDBC URLs */
+            at = hide_user_info(text, at + strlen(":thin:"), shown, hidden);
         } else if (at == start) {
             at++;
         }
