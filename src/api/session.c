@@ -4,6 +4,7 @@
 #include "api/function/function.h"
 #include "connector/kafka/embedded.h"
 #include "runtime/job.h"
+#include "runtime/metrics/board.h"
 #include "runtime/script.h"
 
 #include <errno.h>
@@ -86,6 +87,7 @@ weir_session *weir_open(const weir_options *options) {
     pthread_mutex_init(&session->callback_lock, NULL);
     session->host = (Host){
         .reporter = {.emit = emit_message, .context = session},
+        .board = board_new(),
         .context = session,
         .print = print_lines,
         .show = show_result,
@@ -105,6 +107,7 @@ void weir_close(weir_session *session) {
     if (!session) return;
     embedded_kafka_stop(session->host.embedded_kafka);
     rows_end_result(&session->rows);
+    board_free(session->host.board);
     close(session->host.stop_fd);
     pthread_mutex_destroy(&session->callback_lock);
     buffer_free(&session->error_report);
