@@ -59,7 +59,9 @@ class SchemaRegistry:
 
     def register(self, subject: str, schema: Any, **more: Any) -> int:
         """`schema` is its text, or a document. `more` may give `references` and `schemaType`."""
-        entry = _entry({"schema": schema if isinstance(schema, str) else json.dumps(schema), **more})
+        entry = _entry(
+            {"schema": schema if isinstance(schema, str) else json.dumps(schema), **more}
+        )
         with self._lock:
             if entry not in self.schemas:
                 self.schemas.append(entry)
@@ -127,7 +129,7 @@ def _handler_for(registry: SchemaRegistry) -> type[BaseHTTPRequestHandler]:
             self.end_headers()
             self.wfile.write(content)
 
-        do_GET = do_POST = serve  # noqa: N815
+        do_GET = do_POST = serve
 
         def log_message(self, *_: Any) -> None:
             pass

@@ -74,24 +74,31 @@ static Str take_item(Str *rest, char separator) {
     return is_quoted ? (Str){item.data + 1, item.size - 2} : item;
 }
 
-static Properties gather_properties(const Configuring *work) {
-    Arena *arena = work->arena;
-    Properties client = {.span = work->options->span};
-    const char *packed = work->config->packed_properties;
+static Status unpack_properties(const Configuring *work, Properties *client) {
     Span span = span_of(work, "properties");
-    for (Str rest = str_of(packed ? packed : ""); rest.size;) {
+    for (Str rest = str_of(work->config->packed_properties); rest.size;) {
         Str pair = take_item(&rest, ','), key = take_item(&pair, ':');
-        const char *value = arena_cstr(arena, take_item(&pair, '\0'));
-        add_property(arena, &client, key, (Property){NULL, value, span, .value_span = span});
+        /* What is no key may be the rest of a password, and must not be quoted as one. */
+        if (!pair.size || !memchr(key.data, '.', key.size))
+            return error_set(work->err, ERR_SQL, span,
+                             "'%sproperties' must be key:value,key:value, with quotes around a "
+                             "value that has a comma",
+                             work->prefix);
+        const char *value = arena_cstr(work->arena, take_item(&pair, '\0'));
+        add_property(work->arena, client, key, (Property){NULL, value, span, .value_span = span});
     }
+    return OK;
+}
+
+static void take_properties(const Configuring *work, Properties *client) {
+    Arena *arena = work->arena;
     Str family = str_of(arena_printf(arena, "%sproperties.", work->prefix));
     for (size_t i = 0; i < work->options->pairs.count; i++) {
         Property *property = &work->options->pairs.items[i];
         if (!str_starts_with(str_of(property->key), family)) continue;
-        add_property(arena, &client, str_of(property->key + family.size), *property);
+        add_property(arena, client, str_of(property->key + family.size), *property);
         property->used = true;
     }
-    return client;
 }
 
 static Status add_header(const Configuring *work, const char *name, const char *value, Span span) {
@@ -115,7 +122,9 @@ static void restore_options(RegistryConfig *config, const RegistryConfig *own) {
 
 static Status apply_properties(const Configuring *work) {
     RegistryConfig *config = work->config, own = *config;
-    Properties client = gather_properties(work);
+    Properties client = {.span = work->options->span};
+    if (config->packed_properties) TRY(unpack_properties(work, &client));
+    take_properties(work, &client);
     TRY(options_parse(work->arena, client_options, "", &client, config, work->err));
     restore_options(config, &own);
     for (size_t i = 0; i < client.pairs.count; i++) {

@@ -40,7 +40,7 @@ typedef struct {
          .doc = "Where a sink registers its schema. By default `TOPIC-value` or `TOPIC-key`."},    \
         {.key = "basic-auth.credentials-source",                                                   \
          OPT_CHOICE(C, registry.login_source, REGISTRY_LOGIN_SOURCES),                             \
-         .doc = "Where the login is. By default, whichever is given."},                            \
+         .doc = "Where the login is. `ANY`, the default, takes whichever is given."},              \
         {.key = "basic-auth.user-info",                                                            \
          OPT_STRING(C, registry.user_info),                                                        \
          .doc = "`user:password`"},                                                                \

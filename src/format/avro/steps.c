@@ -66,8 +66,8 @@ static const AvroField *written_field(const AvroSchema *written, const char *nam
 }
 
 /* A field that is missing is ordinary evolution, unless one that no column reads resembles it. */
-static void suspect_renaming(const Planning *work, const AvroSchema *written, const Type *row,
-                             const char *name) {
+static void report_missing(const Planning *work, const AvroSchema *written, const Type *row,
+                           const char *name) {
     Nearest nearest = {.wanted = name};
     for (size_t i = 0; i < written->count; i++) {
         const AvroField *field = &written->fields[i];
@@ -78,12 +78,16 @@ static void suspect_renaming(const Planning *work, const AvroSchema *written, co
         nearest.best = field->name;
         break;
     }
-    if (nearest.best)
-        report_warning(work->target->reporter,
-                       "table %s: `%s` is NULL, since the Avro record %s has no such field; did "
-                       "you mean `%s`?",
-                       work->target->table, name, str_excerpt(str_of(written->name)).text,
-                       str_excerpt(str_of(nearest.best)).text);
+    const Reporter *reporter = work->target->reporter;
+    const char *fact = arena_printf(
+        work->arena, "table %s: `%s` is NULL, since the Avro record %s has no such field",
+        work->target->table, name, str_excerpt(str_of(written->name)).text);
+    if (nearest.best) {
+        report_diagnosis(reporter, DIAGNOSIS_COLUMN_MISSPELT, name, "%s; did you mean `%s`?", fact,
+                         str_excerpt(str_of(nearest.best)).text);
+    } else {
+        report_diagnosis(reporter, DIAGNOSIS_COLUMN_ABSENT, name, "%s", fact);
+    }
 }
 
 static Status plan_missing(Planning *work, const AvroField *declared, Slot slot, AvroStep *step) {
@@ -118,7 +122,7 @@ static Status plan_record(Planning *work, const AvroSchema *written, Slot row, A
             step->count++;
             TRY(plan_missing(work, declared, slot, own));
         } else {
-            suspect_renaming(work, written, row.type, slot.name);
+            report_missing(work, written, row.type, slot.name);
             continue;
         }
         own->field = (uint32_t)i;

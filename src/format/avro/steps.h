@@ -56,7 +56,7 @@ typedef struct {
     const AvroSchema *declared; /* Gives aliases and defaults. May be NULL. */
     int column_depth;           /* 1 if the fields of `row` are the table's columns; 2 if theirs. */
     const char *table;
-    const Reporter *reporter; /* Is told of a column whose field seems to have another name. */
+    const Reporter *reporter; /* Is told of columns that have no field. */
 } AvroTarget;
 
 /* Fails with ERR_DATA and the cause alone. */
