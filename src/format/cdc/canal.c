@@ -29,18 +29,13 @@ static const MetadataSource sources[COUNT_OF(metadata) - 1] = {
 };
 
 static const Operation operations[] = {
-    {"INSERT", EFFECT_INSERT, NULL},
-    {"UPDATE", EFFECT_UPDATE, NULL},
-    {"DELETE", EFFECT_DELETE, NULL},
-    {"CREATE", EFFECT_NONE, NULL},
-    {"ALTER", EFFECT_NONE, NULL},
-    {"QUERY", EFFECT_NONE, NULL},
-    {"CINDEX", EFFECT_NONE, NULL},
-    {"DINDEX", EFFECT_NONE, NULL},
-    {"RENAME", EFFECT_UNUSABLE, "moves all rows of a table without listing them"},
-    {"TRUNCATE", EFFECT_UNUSABLE, EMPTIES_TABLE},
-    {"ERASE", EFFECT_UNUSABLE, EMPTIES_TABLE},
-    OTHER_OPERATIONS,
+    {{"INSERT"}, .effect = EFFECT_INSERT},
+    {{"UPDATE"}, .effect = EFFECT_UPDATE},
+    {{"DELETE"}, .effect = EFFECT_DELETE},
+    {{"CREATE", "ALTER", "QUERY", "CINDEX", "DINDEX"}, .effect = EFFECT_NONE},
+    {{"RENAME"}, EFFECT_UNUSABLE, "moves all rows of a table without listing them"},
+    {{"TRUNCATE", "ERASE"}, EFFECT_UNUSABLE, EMPTIES_TABLE},
+    {0},
 };
 
 static const Dialect dialect = {

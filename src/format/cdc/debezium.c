@@ -42,9 +42,9 @@ static const MetadataSource sources[COUNT_OF(metadata) - 1] = {
 };
 
 static const Operation operations[] = {
-    {"c", EFFECT_INSERT, NULL}, {"u", EFFECT_UPDATE, NULL}, {"d", EFFECT_DELETE, NULL},
-    {"r", EFFECT_INSERT, NULL}, {"m", EFFECT_NONE, NULL},   {"t", EFFECT_UNUSABLE, EMPTIES_TABLE},
-    OTHER_OPERATIONS,
+    {{"c", "r"}, .effect = EFFECT_INSERT},   {{"u"}, .effect = EFFECT_UPDATE},
+    {{"d"}, .effect = EFFECT_DELETE},        {{"m"}, .effect = EFFECT_NONE},
+    {{"t"}, EFFECT_UNUSABLE, EMPTIES_TABLE}, {0},
 };
 
 const Dialect debezium_dialect = {

@@ -7,7 +7,7 @@
 typedef enum { EFFECT_INSERT, EFFECT_UPDATE, EFFECT_DELETE, EFFECT_NONE, EFFECT_UNUSABLE } Effect;
 
 typedef struct {
-    const char *name;
+    const char *names[7]; /* NULL after the last. */
     Effect effect;
     const char *why_unusable;
 } Operation;
@@ -22,7 +22,7 @@ typedef struct {
 typedef struct {
     const char *operation_key, *new_key, *old_key;
     const char *wrapper_key;     /* The event may lie under this member. Or NULL. */
-    const Operation *operations; /* The usual ones first; ends in OTHER_OPERATIONS. */
+    const Operation *operations; /* The usual ones first; ends in {0}. */
     bool has_many_rows;          /* The new and the old rows are arrays, of one length. */
     /* An old row has only the columns that changed, and a deleted one lies under new_key. */
     bool old_is_partial;
@@ -46,23 +46,22 @@ typedef struct {
 /* What dialects have in common. */
 #define EMPTIES_TABLE "removes all rows of a table without listing them"
 #define NEEDS_FULL_BINLOG "in MySQL, set binlog_row_image to FULL"
-#define OTHER_OPERATIONS                                                                           \
-    { NULL, EFFECT_UNUSABLE, "has no known meaning" }
 extern const Type COLUMN_NAMES_TYPE;
 
 extern const Dialect debezium_dialect; /* Its events also come as Avro. */
 
-static ALWAYS_INLINE bool operation_is_named(const Operation *operation, Str name) {
+static ALWAYS_INLINE bool operation_is_named(const char *known, Str name) {
     size_t same = 0;
-    while (same < name.size && operation->name[same] && operation->name[same] == name.data[same])
-        same++;
-    return same == name.size && !operation->name[same];
+    while (same < name.size && known[same] && known[same] == name.data[same]) same++;
+    return same == name.size && !known[same];
 }
 
 static ALWAYS_INLINE const Operation *dialect_operation(const Dialect *dialect, Str name) {
-    const Operation *operation = dialect->operations;
-    while (operation->name && !operation_is_named(operation, name)) operation++;
-    return operation;
+    static const Operation unknown = {{NULL}, EFFECT_UNUSABLE, "has no known meaning"};
+    for (const Operation *operation = dialect->operations; *operation->names; operation++)
+        for (const char *const *known = operation->names; *known; known++)
+            if (operation_is_named(*known, name)) return operation;
+    return &unknown;
 }
 
 /* Gives the cause for an event with EFFECT_UNUSABLE. */

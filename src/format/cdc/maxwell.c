@@ -20,19 +20,15 @@ static const MetadataSource sources[COUNT_OF(metadata) - 1] = {
 };
 
 static const Operation operations[] = {
-    {"insert", EFFECT_INSERT, NULL},
-    {"update", EFFECT_UPDATE, NULL},
-    {"delete", EFFECT_DELETE, NULL},
-    {"database-create", EFFECT_NONE, NULL},
-    {"database-alter", EFFECT_NONE, NULL},
-    {"table-create", EFFECT_NONE, NULL},
-    {"table-alter", EFFECT_NONE, NULL},
-    {"bootstrap-start", EFFECT_NONE, NULL},
-    {"bootstrap-complete", EFFECT_NONE, NULL},
-    {"bootstrap-insert", EFFECT_UNUSABLE, "may repeat a row that was already inserted"},
-    {"database-drop", EFFECT_UNUSABLE, EMPTIES_TABLE},
-    {"table-drop", EFFECT_UNUSABLE, EMPTIES_TABLE},
-    OTHER_OPERATIONS,
+    {{"insert"}, .effect = EFFECT_INSERT},
+    {{"update"}, .effect = EFFECT_UPDATE},
+    {{"delete"}, .effect = EFFECT_DELETE},
+    {{"database-create", "database-alter", "table-create", "table-alter", "bootstrap-start",
+      "bootstrap-complete"},
+     .effect = EFFECT_NONE},
+    {{"bootstrap-insert"}, EFFECT_UNUSABLE, "may repeat a row that was already inserted"},
+    {{"database-drop", "table-drop"}, EFFECT_UNUSABLE, EMPTIES_TABLE},
+    {0},
 };
 
 static const Dialect dialect = {
