@@ -81,9 +81,7 @@ static Status damaged(const char *path, const char *how, Error *err) {
     return error_set(err, ERR_DATA, NO_SPAN, "the checkpoint %s is damaged: %s", path, how);
 }
 
-Status checkpoint_read(Arena *arena, const char *path, Checkpoint *out, Error *err) {
-    Str bytes;
-    TRY(file_read(arena, path, &bytes, err));
+Status checkpoint_decode(Arena *arena, Str bytes, const char *path, Checkpoint *out, Error *err) {
     if (!str_starts_with(bytes, MAGIC) || bytes.size < MAGIC.size + 2 * sizeof(int64_t))
         return damaged(path, "it does not start as one", err);
     Str covered = {bytes.data, bytes.size - sizeof(int64_t)};
@@ -103,4 +101,10 @@ Status checkpoint_read(Arena *arena, const char *path, Checkpoint *out, Error *e
     }
     read_body(arena, &reader, out);
     return reader.damaged ? damaged(path, "it ends too soon", err) : OK;
+}
+
+Status checkpoint_read(Arena *arena, const char *path, Checkpoint *out, Error *err) {
+    Str bytes;
+    TRY(file_read(arena, path, &bytes, err));
+    return checkpoint_decode(arena, bytes, path, out, err);
 }

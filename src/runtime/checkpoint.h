@@ -34,6 +34,9 @@ void checkpoint_encode(const Checkpoint *checkpoint, Buffer *out);
 /* The result lives in `arena`. Damage is ERR_DATA; a newer format, like any other failure, is not.
  */
 MUST_USE Status checkpoint_read(Arena *arena, const char *path, Checkpoint *out, Error *err);
+/* The same, of bytes that live as long. `path` is only for messages. */
+MUST_USE Status checkpoint_decode(Arena *arena, Str bytes, const char *path, Checkpoint *out,
+                                  Error *err);
 
 static inline bool barrier_equal(const Barrier *a, const Barrier *b) {
     return a->number == b->number && strcmp(a->run_id, b->run_id) == 0;

@@ -92,13 +92,25 @@ static const char *choose_folder(Arena *arena, const char *root, const JobPlan *
     return !name_is_shared || holds_a_sink_of(arena, plain, plan) ? plain : by_sinks;
 }
 
+/* With a NULL `keeps`, every job that reads a table counts. */
 static bool shares_name(const Job *jobs, const bool *keeps, size_t count, size_t index) {
     const char *name = pipeline_name(jobs[index].plan);
     for (size_t i = 0; name && i < count; i++) {
         const char *other = pipeline_name(jobs[i].plan);
-        if (i != index && keeps[i] && other && strcmp(name, other) == 0) return true;
+        if (i != index && (keeps ? keeps[i] : !jobs[i].plan->is_description) && other &&
+            strcmp(name, other) == 0)
+            return true;
     }
     return false;
+}
+
+const char *job_portable_name(Arena *arena, const Job *jobs, size_t count, size_t index) {
+    const JobPlan *plan = jobs[index].plan;
+    if (!pipeline_name(plan))
+        return arena_printf(arena, "%016" PRIx64, hash_tables(arena, plan, false));
+    const char *stem = folder_stem(arena, pipeline_name(plan));
+    if (!shares_name(jobs, NULL, count, index)) return stem;
+    return arena_printf(arena, "%s-%08" PRIx32, stem, (uint32_t)hash_tables(arena, plan, true));
 }
 
 typedef LIST(Job *) Twins;

@@ -1,6 +1,6 @@
 #include "runtime/script.h"
 
-#include "runtime/worker.h"
+#include "runtime/distributed/distributed.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -42,7 +42,7 @@ static Status end_result(const JobThread *self, Error *err) {
 static void *run_job(void *argument) {
     JobThread *self = argument;
     Error err;
-    Status status = worker_run(&self->worker, &err);
+    Status status = (self->worker.job->layout ? distributed_run : worker_run)(&self->worker, &err);
     /* A start that was waiting for a server when the user stopped it has not failed. */
     bool interrupted =
         status == ERR_TRANSIENT && !self->worker.started && self->worker.job->host->stopping;
@@ -128,9 +128,21 @@ static Status retire_checkpoints(JobThread *threads, size_t count, Error *err) {
     return OK;
 }
 
+static Status settle(Arena *arena, Host *host, JobList plans, Job **out, Error *err) {
+    TRY(jobs_settle(arena, host, plans, out, err));
+    return host->distributed ? distributed_settle(arena, *out, plans.count, err) : OK;
+}
+
+Status script_check(Host *host, JobList plans, Error *err) {
+    Arena arena = {0};
+    Status status = host->distributed ? settle(&arena, host, plans, &(Job *){NULL}, err) : OK;
+    arena_free(&arena);
+    return status;
+}
+
 static Status run(Arena *arena, Host *host, JobList plans, Error *err) {
     Job *jobs = NULL;
-    TRY(jobs_settle(arena, host, plans, &jobs, err));
+    TRY(settle(arena, host, plans, &jobs, err));
     _Atomic bool any_failed = false;
     JobThread *threads = ARENA_ARRAY(arena, JobThread, plans.count);
     for (size_t i = 0; i < plans.count; i++) {

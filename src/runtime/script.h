@@ -10,3 +10,5 @@
 
 /* Returns when every job has finished, stopped or failed. The error is the first one. */
 MUST_USE Status script_run(Host *host, JobList plans, Error *err);
+/* Refuses what this host cannot run. Touches no data. */
+MUST_USE Status script_check(Host *host, JobList plans, Error *err);

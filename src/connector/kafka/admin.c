@@ -81,6 +81,10 @@ Status admin_find_topic(Client *client, const char *topic, TopicSize *out, Error
     return find_topic(client, topic, false, out, err);
 }
 
+Status admin_await_topic(Client *client, const char *topic, TopicSize *out, Error *err) {
+    return find_topic(client, topic, true, out, err);
+}
+
 static void send_creation(rd_kafka_t *handle, const Call *call,
                           const rd_kafka_AdminOptions_t *options, rd_kafka_queue_t *queue) {
     rd_kafka_CreateTopics(handle, &(rd_kafka_NewTopic_t *){call->subject}, 1, options, queue);
@@ -105,8 +109,7 @@ Status admin_create_topic(Client *client, const char *topic, size_t partitions, 
                  .subject = wanted};
     Status status = make_call(client, call, "create topic", "CREATE", err);
     rd_kafka_NewTopic_destroy(wanted);
-    TRY(status);
-    return find_topic(client, topic, true, &(TopicSize){0}, err);
+    return status;
 }
 
 static void send_settings_query(rd_kafka_t *handle, const Call *call,

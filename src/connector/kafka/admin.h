@@ -11,7 +11,9 @@ typedef struct {
 
 /* The client is not a producer, whose question would make the broker create the topic. */
 MUST_USE Status admin_find_topic(Client *client, const char *topic, TopicSize *out, Error *err);
-/* Returns once the topic exists, whoever made it. `settings` ends in {0}. */
+/* The same, once news of a new topic has reached the brokers. */
+MUST_USE Status admin_await_topic(Client *client, const char *topic, TopicSize *out, Error *err);
+/* Accepts one that another has just made. `settings` ends in {0}. */
 MUST_USE Status admin_create_topic(Client *client, const char *topic, size_t partitions,
                                    size_t replicas, const Setting *settings, Error *err);
 /* All of a topic's settings, with their defaults. */

@@ -1,0 +1,142 @@
+#include "runtime/distributed/job_record.h"
+
+#include "base/hash.h"
+#include "plan/spread.h"
+
+enum { RECORD_VERSION = 1 };
+
+/* A state or a shuffle. Rows that it holds make sense only as long as its meaning stays. */
+typedef struct {
+    const char *name, *meaning;
+} Part;
+
+typedef LIST(Part) Parts;
+
+static Parts list_parts(Arena *arena, const Site *site) {
+    Parts parts = {0};
+    const JobPlan *plan = site->job->plan;
+    for (size_t i = 0; i < plan->nodes.count; i++) {
+        const PlanNode *node = plan->nodes.items[i];
+        if (node->kind->state_kind && plan_spread(arena, node) != SPREAD_ANYHOW)
+            LIST_PUSH(arena, &parts,
+                      {arena_printf(arena, "the %s", node->state_name), node->state_meaning});
+    }
+    const Stages *stages = &site->layout->stages;
+    for (size_t i = 0; i < stages->shuffles.count; i++)
+        LIST_PUSH(arena, &parts,
+                  {stages->shuffles.items[i].name, stages->shuffles.items[i].meaning});
+    return parts;
+}
+
+Status job_record_send(Link *link, const JobRecord *record, Error *err) {
+    Arena arena = {0};
+    Buffer bytes = {0};
+    buffer_put_int(&bytes, RECORD_VERSION);
+    buffer_put_str(&bytes, str_of(link->site->layout->fingerprint));
+    buffer_put_str(&bytes, str_of(record->seed_id));
+    Parts parts = list_parts(&arena, link->site);
+    for (size_t i = 0; i < parts.count; i++) {
+        Str meaning = str_of(parts.items[i].meaning);
+        buffer_put_str(&bytes, str_of(parts.items[i].name));
+        buffer_put_int(&bytes, (int64_t)hash_bytes(meaning));
+        buffer_put_str(&bytes, str_of(str_excerpt(meaning).text));
+    }
+    Status status = link_send(link, TOPIC_JOB, 0, STR("job"), buffer_view(&bytes), err);
+    buffer_free(&bytes);
+    arena_free(&arena);
+    return status;
+}
+
+static const Part *find_part(Parts parts, Str name) {
+    for (size_t i = 0; i < parts.count; i++)
+        if (str_equal(str_of(parts.items[i].name), name)) return &parts.items[i];
+    return NULL;
+}
+
+/* No process sees all the shards, so a part must fit even if it happens to be empty. */
+static Status check_edit(Arena *arena, const Site *site, Reader stored, Error *err) {
+    const Job *job = site->job;
+    if (job->host->accept_state_loss || job->plan->settings->ignore_unclaimed_state) return OK;
+    Parts parts = list_parts(arena, site);
+    while (stored.rest.size && !stored.damaged) {
+        Str name = reader_str(&stored);
+        uint64_t hash = (uint64_t)reader_int(&stored);
+        Str meaning = reader_str(&stored);
+        const Part *part = find_part(parts, name);
+        if (part && hash_bytes(str_of(part->meaning)) == hash) continue;
+        error_describe(
+            err, ERR_SQL, job->plan->span,
+            "the job's stored state does not fit this script: %.*s was (%.*s), and is now %s",
+            STR_ARGS(name), STR_ARGS(meaning),
+            part ? arena_printf(arena, "(%s)", part->meaning) : "gone");
+        error_hint(
+            err, "undo the edit; or drop those rows and keep the rest with --accept-state-loss; or "
+                 "start over after `weir state delete`");
+        return ERR_SQL;
+    }
+    return OK;
+}
+
+Status job_check_members(const Site *site, GroupMembers members, Error *err) {
+    for (size_t i = 0; i < members.count; i++) {
+        if (strcmp(members.items[i].client_id, site->layout->fingerprint) == 0) continue;
+        const char *host = members.items[i].host;
+        error_describe(
+            err, ERR_SQL, site->job->plan->span,
+            "this script differs from that of the running job %s, of which a process is at %s",
+            site->layout->name, host + (*host == '/'));
+        error_hint(err,
+                   "every process needs the same script, settings and time zone; to change them, "
+                   "stop all its processes first; for a second job, SET another 'pipeline.name'");
+        return ERR_SQL;
+    }
+    return OK;
+}
+
+typedef struct {
+    Arena *arena;
+    Str bytes;
+    int64_t next;
+} Newest;
+
+static Status keep_newest(void *context, int64_t offset, Str key, Str value, Error *err) {
+    (void)key, (void)err;
+    Newest *newest = context;
+    newest->bytes = arena_str(newest->arena, value);
+    newest->next = offset + 1;
+    return OK;
+}
+
+static Status check_stored(Link *link, Arena *arena, Str bytes, JobRecord *out, Error *err) {
+    const Site *site = link->site;
+    Reader reader = {.rest = bytes};
+    int64_t version = reader_int(&reader);
+    out->is_new = !str_equal(reader_str(&reader), str_of(site->layout->fingerprint));
+    out->seed_id = arena_cstr(arena, reader_str(&reader));
+    if (version != RECORD_VERSION || reader.damaged)
+        return error_set(err, ERR_IO, NO_SPAN,
+                         "topic %s was written by a newer weir, or by another program",
+                         site->layout->topics[TOPIC_JOB]);
+    if (!out->is_new) return OK;
+    GroupMembers members;
+    TRY(admin_list_members(&link->outlet.producer.client, site->layout->name, arena, &members,
+                           err));
+    TRY(job_check_members(site, members, err));
+    return check_edit(arena, site, reader, err);
+}
+
+Status job_record_await(Link *link, Arena *arena, JobRecord *out, Error *err) {
+    const Site *site = link->site;
+    *out = (JobRecord){.is_new = true, .seed_id = site->seed_id};
+    for (Newest newest = {.arena = arena};;) {
+        newest.bytes = (Str){0};
+        TRY(link_replay(link, TOPIC_JOB, newest.next, keep_newest, &newest, err));
+        if (newest.bytes.data) TRY(check_stored(link, arena, newest.bytes, out, err));
+        if (!newest.next && site->seed_failure.status) {
+            *err = site->seed_failure;
+            return err->status;
+        }
+        if (!out->is_new || link->shard.index == 0) return OK;
+        TRY(link_pause(link, err));
+    }
+}

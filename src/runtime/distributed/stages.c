@@ -1,0 +1,171 @@
+#include "runtime/distributed/stages.h"
+
+#include "base/hash.h"
+#include "plan/changelog.h"
+#include "plan/describe.h"
+#include "plan/joining.h"
+#include "plan/ranking.h"
+#include "plan/sorting.h"
+#include "plan/spread.h"
+
+/* Which shards a node's output is in. A zeroed one says that any row may be anywhere. */
+typedef struct {
+    bool in_one;
+    ShardKeys keys; /* Over that output. */
+} Placement;
+
+typedef struct {
+    Arena *arena;
+    Stages stages;
+    Placement *placements; /* By node. */
+} Cutter;
+
+/* Whether two changes of one row may come from different shards, and so overtake each other. */
+static bool is_scrambled(const PlanNode *node) {
+    const Changes *changes = node->changes;
+    for (size_t i = 0; !only_inserts(changes) && i < changes->keys.count; i++)
+        if (changes->keys.items[i].shuffled) return true;
+    return false;
+}
+
+/* A join and a ranking tell rows apart by their unique key, so they need each key's changes in
+ * order. Whatever would scramble those stays in one shard. */
+static bool *find_undivided(Arena *arena, const JobPlan *plan) {
+    bool *undivided = ARENA_ARRAY(arena, bool, plan->nodes.count);
+    bool *keeps_order = ARENA_ARRAY(arena, bool, plan->nodes.count);
+    for (size_t i = plan->nodes.count; i-- > 0;) {
+        const PlanNode *node = plan->nodes.items[i];
+        if (!node->input_count) {
+            undivided[i] = node->kind == &PLAN_VALUES;
+            continue;
+        }
+        Spread spread = plan_spread(arena, node);
+        undivided[i] = spread == SPREAD_NOT || (spread == SPREAD_BY_KEY && keeps_order[i]);
+        bool needs_order = keeps_order[i] || node->kind == &PLAN_JOIN || node->kind == &PLAN_RANK;
+        for (size_t k = 0; needs_order && k < node->input_count; k++)
+            keeps_order[node->inputs[k]->index] |= is_scrambled(node->inputs[k]);
+    }
+    return undivided;
+}
+
+static bool keys_equal(ShardKeys a, ShardKeys b) {
+    for (size_t i = 0; a.count == b.count && i < a.count; i++)
+        if (!expr_equal(a.values[i], b.values[i])) return false;
+    return a.count == b.count;
+}
+
+static ShardKeys keys_after_calc(Arena *arena, const PlanNode *calc, ShardKeys keys) {
+    size_t width = calc->type->field_count;
+    size_t *columns = ARENA_ARRAY(arena, size_t, keys.count);
+    for (size_t i = 0; i < keys.count; i++) {
+        const Expr *const *projections = calc->calc.projections;
+        while (columns[i] < width &&
+               !(projections[columns[i]] && expr_equal(projections[columns[i]], keys.values[i])))
+            columns[i]++;
+        if (columns[i] == width) return (ShardKeys){0};
+    }
+    return shard_keys_of_columns(arena, calc, columns, keys.count);
+}
+
+static bool starts_with_first_input(const PlanNode *node) {
+    if (node->kind == &PLAN_JOIN) {
+        JoinType type = ((const JoinPlan *)node->spec)->run.type;
+        return type != RIGHT_JOIN && type != FULL_JOIN; /* These give NULLs in place of keys. */
+    }
+    return node->kind == &PLAN_WINDOW || node->kind == &PLAN_TIME_SORT ||
+           node->kind == &PLAN_RANK || node->kind == &PLAN_NORMALIZE;
+}
+
+/* `keys` are what its first input was dealt by. */
+static ShardKeys keys_after(Arena *arena, const PlanNode *node, ShardKeys keys) {
+    if (node->kind == &PLAN_CALC) return keys_after_calc(arena, node, keys);
+    if (node->kind != &PLAN_GROUP_AGGREGATE && node->kind != &PLAN_WINDOW_AGGREGATE)
+        return starts_with_first_input(node) ? keys : (ShardKeys){0};
+    size_t *first = ARENA_ARRAY(arena, size_t, keys.count);
+    for (size_t i = 0; i < keys.count; i++) first[i] = i;
+    return shard_keys_of_columns(arena, node, first, keys.count);
+}
+
+static const char *describe_rows(Arena *arena, const PlanNode *from, ShardKeys keys) {
+    Buffer text = {0};
+    for (size_t i = 0; i < from->type->field_count; i++) {
+        const Demand *parts = demand_field(from->demand, i);
+        if (!demand_needed(parts)) continue;
+        write_columns(&text, text.size ? ", " : "", from, &i, 1, 0);
+        const Type *type = from->type->fields[i].type;
+        buffer_add_char(&text, ' ');
+        type_write(&text, type, false);
+        if (!parts || !parts->fields) continue;
+        buffer_add_cstr(&text, " with ");
+        write_demand(&text, type, parts, type->field_count);
+    }
+    for (size_t i = 0; i < keys.count; i++) {
+        buffer_add_cstr(&text, i ? ", " : "; by ");
+        if (keys.values[i]->kind == EXPR_COLUMN) {
+            write_column(&text, from, keys.values[i]->index, 0);
+        } else {
+            expr_write(&text, keys.values[i], from->type);
+        }
+    }
+    const char *meaning = arena_cstr(arena, buffer_view(&text));
+    buffer_free(&text);
+    return meaning;
+}
+
+static void add_shuffle(Cutter *cutter, const PlanNode *to, size_t input, ShardKeys keys) {
+    Arena *arena = cutter->arena;
+    Shuffle shuffle = {.from = to->inputs[input], .to = to, .input = input, .keys = keys};
+    shuffle.name =
+        arena_printf(arena, "the shuffle to input %zu of the %s", input + 1, to->state_name);
+    shuffle.meaning = describe_rows(arena, shuffle.from, keys);
+    shuffle.id = hash_bytes(str_of(arena_printf(arena, "%s: %s", shuffle.name, shuffle.meaning)));
+    LIST_PUSH(arena, &cutter->stages.shuffles, shuffle);
+}
+
+static Placement placement_of_input(const Cutter *cutter, const PlanNode *node, size_t input) {
+    return cutter->placements[node->inputs[input]->index];
+}
+
+static Placement place_undivided(Cutter *cutter, const PlanNode *node) {
+    for (size_t input = 0; input < node->input_count; input++)
+        if (!placement_of_input(cutter, node, input).in_one)
+            add_shuffle(cutter, node, input, (ShardKeys){0});
+    return (Placement){.in_one = true};
+}
+
+static Placement place_keyed(Cutter *cutter, const PlanNode *node) {
+    Arena *arena = cutter->arena;
+    for (size_t input = 0; input < node->input_count; input++) {
+        ShardKeys keys = plan_shard_keys(arena, node, input);
+        if (!keys_equal(placement_of_input(cutter, node, input).keys, keys))
+            add_shuffle(cutter, node, input, keys);
+    }
+    return (Placement){.keys = keys_after(arena, node, plan_shard_keys(arena, node, 0))};
+}
+
+static Placement place_stateless(const Cutter *cutter, const PlanNode *node) {
+    Placement placement = {
+        true, keys_after(cutter->arena, node, placement_of_input(cutter, node, 0).keys)};
+    for (size_t input = 0; input < node->input_count; input++)
+        placement.in_one &= placement_of_input(cutter, node, input).in_one;
+    return placement;
+}
+
+Stages stages_plan(Arena *arena, const JobPlan *plan) {
+    Cutter cutter = {arena,
+                     {.undivided = find_undivided(arena, plan)},
+                     ARENA_ARRAY(arena, Placement, plan->nodes.count)};
+    for (size_t i = 0; i < plan->nodes.count; i++) {
+        const PlanNode *node = plan->nodes.items[i];
+        if (cutter.stages.undivided[i]) {
+            cutter.placements[i] = place_undivided(&cutter, node);
+        } else if (node->input_count) {
+            bool keyed = plan_spread(arena, node) == SPREAD_BY_KEY;
+            cutter.placements[i] =
+                keyed ? place_keyed(&cutter, node) : place_stateless(&cutter, node);
+        }
+    }
+    /* A single shard has nobody to send to. */
+    if (plan->settings->shard_count == 1) cutter.stages.shuffles.count = 0;
+    return cutter.stages;
+}
