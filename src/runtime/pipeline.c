@@ -3,6 +3,7 @@
 #include "base/cgroup.h"
 #include "plan/side_outputs.h"
 #include "plan/spread.h"
+#include "runtime/metrics/monitor.h"
 #include "runtime/prepare.h"
 #include "runtime/shards/shard_states.h"
 #include "runtime/shards/shards.h"
@@ -50,7 +51,7 @@ Status pipeline_open_sinks(Pipeline *pipeline, const Job *job, Error *err) {
     if (job->shard) workers = 1; /* Each shard of a distributed job has a thread of its own. */
     *pipeline = (Pipeline){.job = job};
     pipeline->context = (ConnectorContext){
-        .reporter = &host->reporter,
+        .reporter = monitor_reporter(job),
         .print = host->print,
         .host = host->context,
         .embedded_kafka = host->embedded_kafka,
