@@ -326,7 +326,7 @@ static Status load_zone(Arena *arena, const Properties *properties, Settings *se
     if (settings->rules.zone) return OK;
     error_describe(err, ERR_SQL, properties_span(properties, "table.local-time-zone"),
                    "'%s' is not a time zone that this machine knows", name);
-    error_hint(err, "use a name such as 'UTC' or 'Asia/Shanghai' (from the tzdata package), or an "
+    error_hint(err, "use a name such as 'UTC' or 'Asia/Shanghai', or an "
                     "offset such as 'GMT+08:00'");
     return ERR_SQL;
 }
