@@ -6,17 +6,19 @@ WEIR_DATABASE_CRASHES sets how often the upsert job is killed (5 unless set).
 import os
 import random
 import signal
+import socket
 import subprocess
 import time
 from collections import defaultdict
 
 import pytest
 
-from support.databases import SERVERS, Database, file_table, unique_name
+from support.databases import SERVERS, Database, file_table, jdbc_table, unique_name
 from support.kafka_client import Message
 from support.kafka_tables import EARLIEST
 from support.kafka_tables import table as kafka_table
 from support.secure_broker import STORE_PASSWORD, Certificates
+from support.waiting import TIME_LIMIT_S
 from toolbox.server import HOST
 
 CRASHES = int(os.environ.get("WEIR_DATABASE_CRASHES", "5"))
@@ -110,6 +112,24 @@ def test_a_lookup_outlives_its_database(weir, kafka, own_server, own):
     job.wait_for_message("trying again")
     own_server.start()
     assert job.wait_for_rows(2) == ["+I[2]", "+I[2]"]
+    job.stop()
+
+
+def test_a_job_that_is_stopped_while_it_waits_loses_nothing(weir, kafka, own_server, own):
+    topic, table = kafka.topic(), own.create("n int PRIMARY KEY")
+    script = kafka_table("k", "n INT", kafka.address, topic, EARLIEST)
+    script += own.declare("t", "n INT PRIMARY KEY NOT ENFORCED", table)
+    script += "INSERT INTO t SELECT n FROM k;"
+    job = weir.start(script, *OFTEN)
+    kafka.produce(topic, [{"n": 1}])
+    job.wait_until(lambda: own.rows(table), "the first row arrived")
+    own_server.stop()
+    kafka.produce(topic, [{"n": 2}])
+    job.wait_for_message("trying again")
+    assert "stopped without a new checkpoint" in job.stop().stderr
+    own_server.start()
+    job = weir.start(script, *OFTEN)
+    job.wait_until(lambda: own.rows(table) == [(1,), (2,)], "the second row arrived")
     job.stop()
 
 
@@ -227,3 +247,27 @@ def test_mysql_takes_the_stores_of_java(weir, own, certificates):
 
     assert "Access denied" in read({"trust": "truststore.p12"}, 1).stderr
     assert read({"trust": "truststore.p12", "client": "client.p12"}, 0).rows == ["+I[1]"]
+
+
+def test_a_mysql_server_cannot_ask_for_a_file(weir):
+    """A stand-in lets weir log in, then answers its first statement as it would LOAD DATA LOCAL."""
+    private = weir.folder / "private.txt"
+    private.write_text("not for the server")
+    greeting = b"\x0a8.0.0\0" + bytes(4) + b"saltsalt\0" + b"\xff\xf7\x2d\2\0\x08\0\x15" + bytes(10)
+    greeting += b"saltsaltsalt\0mysql_native_password\0"
+    with socket.create_server((HOST, 0)) as listener:
+        listener.settimeout(TIME_LIMIT_S)
+        url = f"jdbc:mysql://{HOST}:{listener.getsockname()[1]}/db?allowLoadLocalInfile=true"
+        job = weir.start(
+            jdbc_table("t", "n INT", {"url": url, "table-name": "t"}) + "SELECT * FROM t;"
+        )
+        with listener.accept()[0] as peer, peer.makefile("rb") as incoming:
+
+            def exchange(number, payload):
+                peer.sendall(len(payload).to_bytes(3, "little") + bytes([number]) + payload)
+                return incoming.read(int.from_bytes(incoming.read(4)[:3], "little"))
+
+            exchange(0, greeting)
+            assert b"SET NAMES" in exchange(2, b"\0\0\0\2\0\0\0")
+            assert exchange(1, b"\xfb" + bytes(private)) == b""
+            job.kill()

@@ -45,16 +45,18 @@ def test_partition_bounds_filter(weir, database):
     assert rows == ["+I[-3]", "+I[-4]", "+I[-5]"]
 
 
-@pytest.mark.parametrize(
-    ("declared", "cause"),
-    [("v INT", "3000000000"), ("w INT NOT NULL", "column `w` is declared NOT NULL")],
-)
-def test_a_value_that_does_not_fit_is_named(weir, database, declared, cause):
-    table = database.create("v bigint, w int", (1, 1), (3 * 10**9, None))
-    result = weir.run(database.declare("t", declared, table) + "SELECT * FROM t;", status=1)
-    assert result.rows == ["+I[1]"]
+def test_a_value_that_does_not_fit_is_named_or_diverted(weir, database):
+    table = database.create("s text, v bigint", ("a", 1), ("b\t", 3 * 10**9), (None, 3))
+    script = database.declare("t", "s STRING, v INT", table) + "SELECT * FROM t"
+    result = weir.run(script, status=1)
+    assert result.rows == ["+I[a, 1]"]
     assert f"table {table} row 2: " in result.stderr
-    assert cause in result.stderr
+    assert "3000000000" in result.stderr
+    errors = file_table("bad", "source_position BIGINT, record STRING", "bad", "json")
+    result = weir.run(f"{errors}{script} /*+ OPTIONS('errors.table' = 'bad') */")
+    assert result.rows == ["+I[a, 1]", "+I[null, 3]"]
+    [part] = (weir.folder / "bad").glob("part-*")
+    assert json.loads(part.read_text()) == {"source_position": 2, "record": "b\\t\t3000000000"}
 
 
 @pytest.mark.parametrize(
@@ -84,6 +86,13 @@ def test_a_lookup_by_two_columns(weir, database):
     tables = database.declare("t", "k INT, d DATE, v INT", table) + keys_table(weir, "INT", [1, 2])
     query = JOIN.replace(";", " AND t.d = DATE '2024-01-02';")
     assert weir.run(tables + query).rows == ["+I[1, 6]", "+I[2, null]"]
+
+
+@pytest.mark.parametrize("declared", ["DECIMAL(5, 1)", "DOUBLE"])
+def test_a_fraction_matches_no_integer(weir, database, declared):
+    tables = database.declare("t", f"k {declared}, v INT", database.create("k int, v int", (2, 7)))
+    keys = keys_table(weir, declared, [1.6, 2])
+    assert weir.run(tables + keys + JOIN).rows == ["+I[1.6, null]", "+I[2.0, 7]"]
 
 
 def test_the_database_decides_which_keys_are_equal(weir, database):

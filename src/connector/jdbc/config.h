@@ -15,6 +15,7 @@ typedef struct {
     const char *table_name;
     const char *range_column; /* Or NULL: a scan reads only where it lies between the bounds. */
     int64_t lower_bound, upper_bound;
+    bool diverts;       /* A scan gives the rows that it cannot read to an errors table. */
     int64_t flush_rows; /* May be JDBC_UNSET. */
     int64_t flush_interval_ms;
     int64_t sink_retries, lookup_retries;

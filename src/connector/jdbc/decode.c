@@ -82,12 +82,6 @@ static FieldStatus read_timestamp(ValueDecoder *self, Str text, Arena *arena, Co
     return FIELD_OK;
 }
 
-static Status refuse_null(const Field *field, Error *err) {
-    error_describe(err, ERR_DATA, NO_SPAN, "column `%s` is declared NOT NULL, but has a NULL",
-                   field->name);
-    return ERR_DATA;
-}
-
 /* A text with NULL data is a NULL. */
 static Status read_scalar(ValueDecoder *self, const Field *field, Str text, Arena *arena,
                           Column *column, size_t row, Error *err) {
@@ -101,7 +95,7 @@ static Status read_scalar(ValueDecoder *self, const Field *field, Str text, Aren
     }
     if (text.data) text = arena_str(arena, text);
     FieldStatus status = text.data ? self->read(self, text, arena, column, row) : FIELD_NULL;
-    if (status == FIELD_NULL) return column->type->not_null ? refuse_null(field, err) : OK;
+    if (status == FIELD_NULL) return OK;
     if (status != FIELD_OK) return field_error(&self->field, status, field->name, text, err);
     bitmap_set(column->validity, row);
     return OK;
@@ -168,23 +162,29 @@ void row_decoder_begin(RowDecoder *decoder, Arena *arena, size_t expected_rows) 
     }
 }
 
+static void cut_to_whole_rows(RowDecoder *decoder) {
+    for (size_t i = 0; i < decoder->values.count; i++)
+        column_resize(decoder->arena, &decoder->columns[decoder->values.items[i].index],
+                      decoder->rows);
+}
+
 Status row_decoder_add(RowDecoder *decoder, const Str *cells, Error *err) {
     const Field *fields = decoder->table->config->row->fields;
     for (size_t i = 0; i < decoder->values.count; i++) {
         ValueDecoder *value = &decoder->values.items[i];
         Column *column = &decoder->columns[value->index];
         column_resize(decoder->arena, column, decoder->rows + 1);
-        TRY(read_cell(value, &fields[value->index], cells[i], decoder->arena, column, decoder->rows,
-                      err));
+        if (read_cell(value, &fields[value->index], cells[i], decoder->arena, column, decoder->rows,
+                      err) != OK) {
+            cut_to_whole_rows(decoder);
+            return err->status;
+        }
     }
     decoder->rows++;
     return OK;
 }
 
-Batch row_decoder_finish(RowDecoder *decoder) {
-    for (size_t i = 0; i < decoder->values.count; i++)
-        column_resize(decoder->arena, &decoder->columns[decoder->values.items[i].index],
-                      decoder->rows);
+Batch row_decoder_finish(const RowDecoder *decoder) {
     return (Batch){.rows = decoder->rows,
                    .column_count = decoder->table->config->row->field_count,
                    .columns = decoder->columns};

@@ -18,4 +18,4 @@ RowDecoder row_decoder(Arena *arena, const StoredTable *table);
 void row_decoder_begin(RowDecoder *decoder, Arena *arena, size_t expected_rows);
 /* `cells` starts with those of the select list. A row that fails is left out. */
 MUST_USE Status row_decoder_add(RowDecoder *decoder, const Str *cells, Error *err);
-Batch row_decoder_finish(RowDecoder *decoder);
+Batch row_decoder_finish(const RowDecoder *decoder);

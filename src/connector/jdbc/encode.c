@@ -31,6 +31,11 @@ static char *write_bit(ValueEncoder *self, char *out, const Column *column, size
     return out + 1;
 }
 
+static double floating_at(const Column *column, size_t row) {
+    return column->type->kind == TYPE_FLOAT ? COLUMN_VALUES(float, column)[row]
+                                            : COLUMN_VALUES(double, column)[row];
+}
+
 /* As a database rounds a number that is assigned to an integer column, which text is not. */
 static char *write_rounded(ValueEncoder *self, char *out, const Column *column, size_t row) {
     const Type *type = column->type;
@@ -39,10 +44,22 @@ static char *write_rounded(ValueEncoder *self, char *out, const Column *column, 
         return decimal_write_plain(
             out, (Decimal){decimal_drop_digits(value, type->scale, ROUND_HALF_UP), 0});
     }
-    double value = rint(type->kind == TYPE_FLOAT ? COLUMN_VALUES(float, column)[row]
-                                                 : COLUMN_VALUES(double, column)[row]);
+    double value = rint(floating_at(column, row));
     return fabs(value) < 0x1p63 ? int_write(out, (int64_t)value)
                                 : write_field(self, out, column, row);
+}
+
+/* No integer equals a fraction, and none equals NULL. */
+static char *write_if_whole(ValueEncoder *self, char *out, const Column *column, size_t row) {
+    const Type *type = column->type;
+    bool whole = false;
+    if (type->kind == TYPE_DECIMAL) {
+        whole = COLUMN_VALUES(int128, column)[row] % DECIMAL_POWERS[type->scale] == 0;
+    } else {
+        double value = floating_at(column, row);
+        whole = isfinite(value) && value == rint(value);
+    }
+    return whole ? write_rounded(self, out, column, row) : stpcpy(out, "NULL");
 }
 
 static char *write_time(ValueEncoder *self, char *out, const Column *column, size_t row) {
@@ -160,15 +177,27 @@ static Status add_literal(ValueEncoder *self, Buffer *out, const Column *column,
     return OK;
 }
 
+static const char copy_escapes[256] = {['\\'] = '\\', ['\t'] = 't', ['\n'] = 'n', ['\r'] = 'r'};
+
+void cells_write(Buffer *out, const Str *cells, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        if (i) buffer_add_char(out, '\t');
+        if (cells[i].data) {
+            add_escaped(out, cells[i], copy_escapes);
+        } else {
+            buffer_add(out, STR("\\N"));
+        }
+    }
+}
+
 /* The server checks the text of a COPY, and none of it is ever read as SQL. */
 static void add_copy_field(ValueEncoder *self, Buffer *out, const Column *column, size_t row) {
-    static const char escapes[256] = {['\\'] = '\\', ['\t'] = 't', ['\n'] = 'n', ['\r'] = 'r'};
     if (!column_is_valid(column, row)) {
         buffer_add(out, STR("\\N"));
     } else if (self->is_plain) {
         add_plain(self, out, column, row);
     } else {
-        add_escaped(out, text_of(self, column, row), escapes);
+        add_escaped(out, text_of(self, column, row), copy_escapes);
     }
 }
 
@@ -212,7 +241,7 @@ static void free_text(void *encoder) {
 }
 
 static ValueEncoder value_encoder(Arena *arena, const JdbcServer *server, const Field *field,
-                                  const StoredColumn *column) {
+                                  const StoredColumn *column, RowForm form) {
     const Dialect *dialect = server->dialect;
     const Type *type = innermost_type(field->type);
     Holds holds = column->type->holds;
@@ -226,6 +255,10 @@ static ValueEncoder value_encoder(Arena *arena, const JdbcServer *server, const 
         .writes_offset = holds == HOLDS_INSTANT && !dialect->instant_from_utc.before,
     };
     self.is_plain = self.write_plain && type == field->type;
+    if (form == AS_SOUGHT_KEY && self.write_plain == write_rounded) {
+        self.write_plain = write_if_whole;
+        self.literal = (Wrapping){"", ""};
+    }
     if (!self.zone)
         self.literal = (Wrapping){arena_printf(arena, "%s'", dialect->instant_from_utc.before),
                                   arena_printf(arena, "'%s", dialect->instant_from_utc.after)};
@@ -238,7 +271,7 @@ RowEncoder row_encoder(Arena *arena, const StoredTable *table, IndexList declare
     for (size_t i = 0; i < declared.count; i++) {
         size_t index = declared.items[i];
         values[i] = value_encoder(arena, &config->server, &config->row->fields[index],
-                                  table->declared[index]);
+                                  table->declared[index], form);
         arena_defer(arena, free_text, &values[i]);
     }
     return (RowEncoder){form, declared.count, values};

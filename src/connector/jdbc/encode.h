@@ -5,7 +5,11 @@
 
 typedef struct ValueEncoder ValueEncoder;
 
-typedef enum { AS_LITERALS, AS_COPY_LINE } RowForm;
+typedef enum {
+    AS_LITERALS,
+    AS_SOUGHT_KEY, /* Literals too, but never rounded to suit their columns. */
+    AS_COPY_LINE,
+} RowForm;
 
 typedef struct {
     RowForm form;
@@ -20,6 +24,9 @@ RowEncoder row_encoder(Arena *arena, const StoredTable *table, IndexList declare
  * database cannot hold. */
 MUST_USE Status row_encoder_write(const RowEncoder *encoder, Buffer *out, const Column *columns,
                                   size_t row, Error *err);
+
+/* The cells of an answer as the line of a COPY, without its end. */
+void cells_write(Buffer *out, const Str *cells, size_t count);
 
 /* Copies of some of a batch's columns, for row_encoder_write. */
 const Column *columns_at(Arena *arena, const Column *columns, IndexList indices);

@@ -163,6 +163,7 @@ static Status configure(Arena *arena, const TableSpec *table, TableFacts *out, E
         .rules = table->rules,
         .span = properties_span(table->options, "table-name"),
         .server = {.span = properties_span(table->options, "url"), .job_zone = table->rules->zone},
+        .diverts = properties_find(table->options, "errors.table"),
         .flush_rows = JDBC_UNSET,
     };
     TRY(options_parse(arena, jdbc_options, "", table->options, options, err));

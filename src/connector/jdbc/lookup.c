@@ -187,7 +187,7 @@ static Status prepare(JdbcLookup *lookup, const Demand *demand, Error *err) {
     TRY(stored_table_load(arena, &lookup->database, config, &(Demand){true, fields}, TABLE_READ,
                           table, err));
     lookup->decoder = row_decoder(arena, table);
-    lookup->encoder = row_encoder(arena, table, config->lookup_keys, AS_LITERALS);
+    lookup->encoder = row_encoder(arena, table, config->lookup_keys, AS_SOUGHT_KEY);
     lookup->plain_equality = has_plain_equality(table);
     stored_columns_write(&lookup->literal, stored_table_select(arena, table, config->lookup_keys));
     lookup->from_where =

@@ -1,5 +1,6 @@
 /* postgres.c: PostgreSQL, through libpq's calls that do not block. */
 #include "base/calendar.h"
+#include "base/clock.h"
 #include "base/zone.h"
 #include "connector/jdbc/dialect.h"
 
@@ -159,11 +160,12 @@ static PGconn *start_connecting(const JdbcServer *server) {
 static void write_settings(Buffer *sql, const JdbcServer *server) {
     buffer_add_cstr(sql, "SET DateStyle = ISO; SET extra_float_digits = 3; SET bytea_output = hex; "
                          "SET TIME ZONE ");
-    if (zone_is_fixed(server->job_zone)) {
-        int64_t offset_ms = zone_range_of_instant(server->job_zone, 0).offset;
+    const char *zone = zone_name(server->job_zone);
+    if (zone_is_fixed(server->job_zone) || *zone == '/') { /* The host's may be just a file. */
+        int64_t offset_ms = zone_range_of_instant(server->job_zone, clock_wall_ms()).offset;
         buffer_printf(sql, "INTERVAL '%" PRId64 " s'", offset_ms / MILLIS_PER_SECOND);
     } else {
-        dialect_quote_text(sql, server->dialect, str_of(zone_name(server->job_zone)));
+        dialect_quote_text(sql, server->dialect, str_of(zone));
     }
     if (!server->search_path) return;
     buffer_add_cstr(sql, "; SELECT set_config('search_path', ");

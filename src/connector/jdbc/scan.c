@@ -6,6 +6,7 @@
  */
 #include "base/hash.h"
 #include "connector/jdbc/decode.h"
+#include "connector/jdbc/encode.h"
 #include "connector/source.h"
 
 #include <inttypes.h>
@@ -35,6 +36,11 @@ typedef struct {
     Buffer given_key;     /* As literals. */
     Str *read_key;
     bool at_end;
+    /* Of the batch's rows: */
+    int64_t *positions;
+    const Original **originals; /* Only for an errors table, as is the rest. */
+    Rejections rejected;
+    Buffer line;
 } JdbcScan;
 
 static void count_row(const JdbcScan *scan, Progress *progress, const Str *cells) {
@@ -94,20 +100,41 @@ static Status start_query(JdbcScan *scan, Error *err) {
     return scan->key.count ? OK : pass_over_given(scan, err);
 }
 
+static const Original *original_of(JdbcScan *scan, const Str *cells) {
+    scan->line.size = 0;
+    cells_write(&scan->line, cells, scan->decoder.values.count);
+    Original original = {.bytes = arena_str(&scan->batch_arena, buffer_view(&scan->line))};
+    return arena_copy(&scan->batch_arena, &original, sizeof original);
+}
+
 static Status add_row(JdbcScan *scan, const Str *cells, Error *err) {
+    Arena *arena = &scan->batch_arena;
+    size_t row = scan->decoder.rows;
+    int64_t position = scan->positions[row] = scan->read.rows + 1;
+    if (scan->originals) scan->originals[row] = original_of(scan, cells);
     if (row_decoder_add(&scan->decoder, cells, err) != OK) {
-        error_context(err, "%s", origin_place(&scan->split.origin, scan->read.rows + 1).text);
-        return err->status;
+        if (!scan->originals) {
+            error_context(err, "%s", origin_place(&scan->split.origin, position).text);
+            return err->status;
+        }
+        LIST_PUSH(
+            arena, &scan->rejected,
+            (Rejection){*scan->originals[row], position, arena_str(arena, str_of(err->message))});
     }
     count_row(scan, &scan->read, cells);
     for (size_t i = 0; i < scan->key.count; i++)
-        scan->read_key[i] = arena_str(&scan->batch_arena, cells[scan->decoder.values.count + i]);
+        scan->read_key[i] = arena_str(arena, cells[scan->decoder.values.count + i]);
     return OK;
 }
 
 static void begin_batch(JdbcScan *scan) {
-    arena_reset(&scan->batch_arena);
-    row_decoder_begin(&scan->decoder, &scan->batch_arena, scan->database.context->batch_rows);
+    Arena *arena = &scan->batch_arena;
+    size_t most_rows = scan->database.context->batch_rows;
+    arena_reset(arena);
+    row_decoder_begin(&scan->decoder, arena, most_rows);
+    scan->positions = ARENA_ARRAY(arena, int64_t, most_rows);
+    if (scan->config->diverts) scan->originals = ARENA_ARRAY(arena, const Original *, most_rows);
+    scan->rejected = (Rejections){0};
     scan->read = scan->given;
 }
 
@@ -117,8 +144,8 @@ static Status read_batch(void *argument, Error *err) {
     bool was_streaming = scan->streaming;
     scan->streaming = false; /* Any failure ends the query. */
     if (!was_streaming) TRY(start_query(scan, err));
-    for (size_t bytes = 0;
-         scan->decoder.rows < scan->database.context->batch_rows && bytes < BATCH_BYTES;) {
+    for (size_t rows = 0, bytes = 0;
+         rows < scan->database.context->batch_rows && bytes < BATCH_BYTES; rows++) {
         const Str *cells = NULL;
         TRY(database_next_row(&scan->database, &cells, err));
         scan->at_end = !cells;
@@ -147,13 +174,12 @@ static void remember_key(JdbcScan *scan) {
 
 static Batch give_batch(JdbcScan *scan) {
     Batch batch = row_decoder_finish(&scan->decoder);
-    int64_t *positions = arena_alloc(&scan->batch_arena, batch.rows * sizeof *positions);
-    for (size_t row = 0; row < batch.rows; row++)
-        positions[row] = scan->given.rows + 1 + (int64_t)row;
+
     batch.origin = &scan->split.origin;
-    batch.positions = positions;
+    batch.positions = scan->positions;
+    batch.originals = scan->originals;
+    if (scan->read.rows > scan->given.rows) remember_key(scan);
     scan->given = scan->read;
-    if (batch.rows) remember_key(scan);
     return batch;
 }
 
@@ -170,6 +196,7 @@ static Status scan_poll(Source *base, Polled *out, Error *err) {
     if (status != OK && status != ERR_DATA) return status;
     out->split = &scan->split;
     out->batch = give_batch(scan);
+    out->rejected = scan->rejected;
     out->ended = scan->split.finished = scan->at_end;
     if (scan->at_end) database_close(&scan->database);
     return status;
@@ -253,6 +280,7 @@ static void scan_close(Source *base) {
     JdbcScan *scan = (JdbcScan *)base;
     database_close(&scan->database);
     buffer_free(&scan->given_key);
+    buffer_free(&scan->line);
     arena_free(&scan->batch_arena);
     arena_free(&scan->arena);
     free(scan);

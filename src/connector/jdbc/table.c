@@ -118,7 +118,7 @@ Status stored_table_find(const StoredTable *table, const char *name, const Store
 enum {
     EXACT_NUMBERS = ONE_OF(HOLDS_INTEGER) | ONE_OF(HOLDS_DECIMAL),
     NUMBERS = EXACT_NUMBERS | ONE_OF(HOLDS_FLOAT),
-    DAYS_AND_TIMES = ONE_OF(HOLDS_DATE) | ONE_OF(HOLDS_WALL_TIME) | ONE_OF(HOLDS_INSTANT),
+    TIMESTAMPS = ONE_OF(HOLDS_WALL_TIME) | ONE_OF(HOLDS_INSTANT),
 };
 
 /* The kinds of column that a type is read from or written to. Text goes with every kind, and any
@@ -132,7 +132,8 @@ static unsigned partners_of(const Type *type, TableAccess access) {
     if (type_is_number(type)) return always | NUMBERS;
     if (type->kind == TYPE_BOOLEAN) return always | ONE_OF(HOLDS_BOOLEAN) | ONE_OF(HOLDS_INTEGER);
     if (type->kind == TYPE_TIME) return always | ONE_OF(HOLDS_TIME);
-    return always | (type->kind == TYPE_DATE && !writes ? ONE_OF(HOLDS_DATE) : DAYS_AND_TIMES);
+    if (writes) return always | ONE_OF(HOLDS_DATE) | TIMESTAMPS;
+    return always | (type->kind == TYPE_DATE ? ONE_OF(HOLDS_DATE) : TIMESTAMPS);
 }
 
 static bool fits(const Type *type, const StoredColumn *column, TableAccess access) {
