@@ -35,7 +35,7 @@ static const Operation operations[] = {
     {{"CREATE", "ALTER", "QUERY", "CINDEX", "DINDEX"}, .effect = EFFECT_NONE},
     {{"RENAME"}, EFFECT_UNUSABLE, "moves all rows of a table without listing them"},
     {{"TRUNCATE", "ERASE"}, EFFECT_UNUSABLE, EMPTIES_TABLE},
-    {0},
+    {.names = {NULL}},
 };
 
 static const Dialect dialect = {

@@ -22,7 +22,7 @@ typedef struct {
 typedef struct {
     const char *operation_key, *new_key, *old_key;
     const char *wrapper_key;     /* The event may lie under this member. Or NULL. */
-    const Operation *operations; /* The usual ones first; ends in {0}. */
+    const Operation *operations; /* The usual ones first; the last has no names. */
     bool has_many_rows;          /* The new and the old rows are arrays, of one length. */
     /* An old row has only the columns that changed, and a deleted one lies under new_key. */
     bool old_is_partial;

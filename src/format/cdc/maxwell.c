@@ -28,7 +28,7 @@ static const Operation operations[] = {
      .effect = EFFECT_NONE},
     {{"bootstrap-insert"}, EFFECT_UNUSABLE, "may repeat a row that was already inserted"},
     {{"database-drop", "table-drop"}, EFFECT_UNUSABLE, EMPTIES_TABLE},
-    {0},
+    {.names = {NULL}},
 };
 
 static const Dialect dialect = {
