@@ -18,6 +18,7 @@ const char usage[] =
     "  weir state [list [FOLDER]]     List checkpoints and savepoints\n"
     "  weir state inspect JOB         Show what a checkpoint holds; JOB is a script, name or path\n"
     "  weir state save JOB [FOLDER]   Have a running job write a savepoint\n"
+    "  weir state delete JOB.sql      Delete the internal topics of a stopped distributed job\n"
     "  weir help [functions|options]  Show this page, or a reference\n"
     "  weir version\n"
     "\n"
@@ -30,6 +31,7 @@ const char usage[] =
     "Options of run:\n"
     "  --fresh                Ignore the job's checkpoints, and start over\n"
     "  --accept-state-loss    Go on although state is lost or no longer fits\n"
+    "  --distributed          Share the work with every process that runs the same command\n"
     "  --embedded-kafka       Use a broker inside this process, for trying things\n"
     "Options of offsets:\n"
     "  --reset TARGET         Show a move to earliest, latest, a time ('2024-03-01 10:00:00Z')\n"
@@ -57,13 +59,25 @@ static int find_word(const char *word, const char *const *words) {
     return -1;
 }
 
-enum { VAR = 256, OUTPUT, FRESH, ACCEPT_LOSS, EMBEDDED, RESET, EXECUTE, TABLE, VERSION };
+enum {
+    VAR = 256,
+    OUTPUT,
+    FRESH,
+    ACCEPT_LOSS,
+    DISTRIBUTED,
+    EMBEDDED,
+    RESET,
+    EXECUTE,
+    TABLE,
+    VERSION
+};
 
 static const struct option long_options[] = {
     {"var", required_argument, NULL, VAR},
     {"output", required_argument, NULL, OUTPUT},
     {"fresh", no_argument, NULL, FRESH},
     {"accept-state-loss", no_argument, NULL, ACCEPT_LOSS},
+    {"distributed", no_argument, NULL, DISTRIBUTED},
     {"embedded-kafka", no_argument, NULL, EMBEDDED},
     {"reset", required_argument, NULL, RESET},
     {"execute", no_argument, NULL, EXECUTE},
@@ -102,6 +116,7 @@ static bool take_option(int option, const char *word, Arguments *out, Overrides 
                usage_error("--output is table, changelog, csv or json, not '%s'", optarg);
     case FRESH: return out->fresh = true;
     case ACCEPT_LOSS: return out->accept_state_loss = true;
+    case DISTRIBUTED: return out->distributed = true;
     case EMBEDDED: return out->embedded_kafka = true;
     case EXECUTE: return out->offsets.execute = true;
     case RESET: out->offsets.reset = optarg; return true;

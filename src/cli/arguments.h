@@ -29,7 +29,7 @@ typedef struct {
     size_t operand_count;
     Assignment *assignments; /* The caller frees it. */
     size_t assignment_count;
-    bool embedded_kafka, fresh, accept_state_loss;
+    bool embedded_kafka, fresh, accept_state_loss, distributed;
     weir_offsets_request offsets;
 } Arguments;
 

@@ -55,6 +55,7 @@ static weir_status call_with_script(weir_session *session, const Arguments *argu
     switch (arguments->command) {
     case COMMAND_CHECK: return weir_check(session, script);
     case COMMAND_EXPLAIN: return weir_explain(session, script);
+    case COMMAND_STATE: return weir_state_delete(session, script);
     case COMMAND_OFFSETS: return weir_offsets(session, script, &arguments->offsets);
     default: return weir_run(session, script);
     }
@@ -91,6 +92,11 @@ static int state_command(weir_session *session, const Arguments *arguments) {
     char **words = arguments->operands;
     size_t count = arguments->operand_count;
     const char *verb = count ? words[0] : "list";
+    if (strcmp(verb, "delete") == 0) {
+        Arguments rest = *arguments;
+        rest.operands++, rest.operand_count--;
+        return script_command(session, &rest);
+    }
     bool lists = strcmp(verb, "list") == 0;
     bool saves = strcmp(verb, "save") == 0;
     if (count && (lists || saves || strcmp(verb, "inspect") == 0)) words++, count--;
@@ -147,6 +153,7 @@ static int run_in_session(const Arguments *arguments) {
     options.embedded_kafka = arguments->embedded_kafka;
     options.fresh = arguments->fresh;
     options.accept_state_loss = arguments->accept_state_loss;
+    options.distributed = arguments->distributed;
     weir_session *session = weir_open(&options);
     if (!session) {
         perror("error: cannot open a session");
