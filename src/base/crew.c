@@ -1,6 +1,7 @@
 #include "base/crew.h"
 
 #include "base/memory.h"
+#include "base/stopwatch.h"
 
 #include <pthread.h>
 
@@ -48,11 +49,13 @@ static void unqueue(Crew *crew, Task *task) {
 }
 
 /* The lock is held before and after. */
-static void perform(Crew *crew, Task *task) {
+static void perform(Crew *crew, Task *task, bool as_helper) {
     unqueue(crew, task);
     task->state = TASK_RUNNING;
     pthread_mutex_unlock(&crew->lock);
+    uint64_t began_ns = clock_steady_ns();
     task->run(task);
+    task->helped_ns = as_helper ? clock_steady_ns() - began_ns : 0;
     pthread_mutex_lock(&crew->lock);
     task->state = TASK_AT_REST;
     if (crew->awaited == task) pthread_cond_signal(&crew->has_finished);
@@ -63,7 +66,7 @@ static void *help(void *context) {
     pthread_mutex_lock(&crew->lock);
     while (!crew->closing) {
         if (crew->first) {
-            perform(crew, crew->first);
+            perform(crew, crew->first, true);
         } else {
             crew->sleeping++;
             pthread_cond_wait(&crew->has_work, &crew->lock);
@@ -110,8 +113,8 @@ static void sleep_while_running(Crew *crew, const Task *task) {
 
 void crew_await(Crew *crew, Task *task) {
     pthread_mutex_lock(&crew->lock);
-    if (task->state == TASK_QUEUED) perform(crew, task);
-    while (task->state == TASK_RUNNING && crew->first) perform(crew, crew->first);
+    if (task->state == TASK_QUEUED) perform(crew, task, false);
+    while (task->state == TASK_RUNNING && crew->first) perform(crew, crew->first, false);
     sleep_while_running(crew, task);
     pthread_mutex_unlock(&crew->lock);
 }

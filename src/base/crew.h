@@ -17,6 +17,7 @@ typedef enum { TASK_AT_REST, TASK_QUEUED, TASK_RUNNING } TaskState;
 typedef struct Task Task;
 struct Task {
     void (*run)(Task *task);
+    uint64_t helped_ns; /* How long its last run took, if that was on another thread. */
     TaskState state;
     Task *later;
 };

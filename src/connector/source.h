@@ -35,6 +35,7 @@ typedef struct {
     Batch batch;         /* Valid until the next poll. It never waits to fill. */
     Rejections rejected; /* Records of that split, for the errors table. As valid as the batch. */
     PreparedBatch *prepared; /* Of the batch, or NULL. */
+    uint64_t helped_ns;      /* What other threads have spent for the source since the last poll. */
     bool ended;              /* Nothing will follow. */
     /* With no news: when to poll again at the latest, on the steady clock. Zero leaves that to the
      * context's wake_fd. */

@@ -29,7 +29,7 @@ static Status turn_source(Pipeline *pipeline, PipelineSource *source, int64_t no
     Error poll_error;
     uint64_t began_ns = clock_steady_ns();
     Status polled_status = source->source->poll(source->source, &polled, &poll_error);
-    source->head->busy_ns += clock_steady_ns() - began_ns;
+    source->head->busy_ns += clock_steady_ns() - began_ns + polled.helped_ns;
     /* The rows before a bad record go through first, as they would in smaller batches. */
     prepared_supply(polled.prepared, &polled.batch);
     Status pushed_status = push_polled(source, &polled, now_ms, err);

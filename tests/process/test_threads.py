@@ -159,10 +159,11 @@ def test_the_first_bad_record_stops_the_job_at_its_line(weir, layout):
     assert len(result.rows) == 9000
 
 
-@pytest.mark.parametrize("function", ["1 / (id - 9001)", "RAND(1) + 1 / (id - 9001)"])
-def test_a_row_that_fails_after_a_filter_is_named_by_its_line(weir, function):
+@pytest.mark.parametrize("limit", ["", f"LIMIT {ROWS}"])
+def test_a_row_that_fails_after_a_filter_is_named_by_its_line(weir, limit):
     sql = table(stored(weir, json_lines()), "json")
-    sql += f"SELECT {function} FROM (SELECT id FROM t WHERE MOD(id, 2) = 1 LIMIT {ROWS})"
+    odd = f"SELECT id FROM t WHERE MOD(id, 2) = 1 {limit}"
+    sql += f"SELECT 1 / (id - 9001) FROM ({odd})"
     assert "line 9002:" in agreed(weir, sql, status=1).stderr
 
 
@@ -184,6 +185,17 @@ def test_skipped_records_are_counted_once_and_in_order(weir, layout):
     result = agreed(weir, table(path, kind, more=more) + "SELECT id, seconds FROM t")
     nulls = path.read_text().count("soon")
     assert f" {nulls} values of `seconds` set to NULL" in result.stderr
+
+
+def test_dead_letters_have_their_true_lines(weir):
+    lines = list(spoilt(json_lines()))
+    sql = "CREATE TABLE rejects (source_position BIGINT, kind STRING) WITH ('connector' = 'print');"
+    sql += table(stored(weir, lines), "json", more=", 'errors.table' = 'rejects'")
+    sql += "SELECT seconds / MOD(id, 1000) FROM t WHERE amount > 9"
+    rows = agreed(weir, sql).rows
+    bad = [n for n, line in enumerate(lines, 1) if "soon" in line or "far,too" in line]
+    assert [row for row in rows if "undecodable" in row] == [f"+I[{n}, undecodable]" for n in bad]
+    assert any("expression" in row for row in rows)
 
 
 def test_a_warning_that_is_given_once_names_the_first_case(weir):

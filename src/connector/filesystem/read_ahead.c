@@ -99,6 +99,7 @@ Piece *read_ahead_next(ReadAhead *ahead, size_t carried) {
     if (ahead->credit && ahead->taken < ahead->submitted) {
         ReadOrder *order = order_at(ahead, ahead->taken++);
         crew_await(context->crew, &order->task);
+        ahead->helped_ns += order->task.helped_ns;
         if (order->result->piece->fresh.size) return order->result->piece;
         ahead->reads_alone = 0;
     }

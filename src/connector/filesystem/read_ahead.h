@@ -38,6 +38,7 @@ struct ReadAhead {
     int64_t next_offset, end_offset; /* What the run has yet to submit. */
     size_t look_back;
     size_t reads_alone;
+    uint64_t helped_ns; /* Summed until the owner takes it. */
     unsigned credit, failed_runs;
 };
 

@@ -187,6 +187,8 @@ static Status poll_current(FileSource *source, Polled *out, Error *err) {
     out->batch = make_batch(&source->base, &step.decoded, &source->batch_arena);
     out->rejected = step.decoded.rejected;
     out->prepared = step.prepared;
+    out->helped_ns = source->reader.ahead.helped_ns;
+    source->reader.ahead.helped_ns = 0;
     if (status == OK && state == INPUT_ENDED) end_file(source);
     return status;
 }

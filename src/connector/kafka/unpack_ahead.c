@@ -131,6 +131,7 @@ bool unpack_ahead_take(UnpackAhead *ahead, const Records *records, Polled *out) 
     }
     if (!found) return false;
     crew_await(ahead->context->crew, &found->task);
+    out->helped_ns = found->task.helped_ns;
     if (!found->is_sound) {
         ahead->runs_alone = (size_t)1 << ahead->failures_in_a_row;
         ahead->failures_in_a_row = MIN(ahead->failures_in_a_row + 1, MOST_DOUBLINGS);
