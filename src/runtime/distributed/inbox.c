@@ -142,7 +142,7 @@ static void drop_rows(Inbox *inbox) {
     if (inbox->dropped_frames++) return;
     const Job *job = inbox->link->site->job;
     report_warning(&job->host->reporter,
-                   "%s: shard %zu drops rows that were on their way under an earlier script",
+                   "%s shard %zu drops rows that were on their way under an earlier script",
                    job->title, inbox->link->shard.index);
 }
 

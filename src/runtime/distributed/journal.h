@@ -28,7 +28,9 @@ typedef struct {
 MUST_USE Status journal_restore(Journal *journal, Link *link, Pipeline *pipeline, Arena *arena,
                                 const ShardRecord **out, Error *err);
 /* Sends what has changed, which is nothing at all if the shard has stood still, unless `anyway`. */
-MUST_USE Status journal_send(Journal *journal, StateStore *state, ShardRecord record, bool anyway, Error *err);
+MUST_USE Status journal_send(Journal *journal, StateStore *state, ShardRecord record, bool anyway,
+                             Error *err);
 /* Right after a commit whose records lie at or after `offset`. */
-MUST_USE Status journal_refresh_cache(Journal *journal, const StateStore *state, int64_t offset, Error *err);
+MUST_USE Status journal_refresh_cache(Journal *journal, const StateStore *state, int64_t offset,
+                                      Error *err);
 void journal_close(Journal *journal);

@@ -1,4 +1,5 @@
-/* layout.h: all that follows from a distributed job's script, and so is the same in each process. */
+/* layout.h: all that follows from a distributed job's script, and so is the same in each process.
+ */
 #pragma once
 
 #include "connector/kafka/properties.h"
@@ -26,4 +27,5 @@ typedef struct Layout {
     const char *own_folder; /* Where the job keeps checkpoints when it runs alone; or NULL. */
 } Layout;
 
-MUST_USE Status layout_make(Arena *arena, const Job *job, const char *name, Layout *out, Error *err);
+MUST_USE Status layout_make(Arena *arena, const Job *job, const char *name, Layout *out,
+                            Error *err);

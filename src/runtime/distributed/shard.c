@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "runtime/distributed/tenure.h"
 #include "runtime/flow.h"
+#include "runtime/metrics/monitor.h"
 
 #include <poll.h>
 
@@ -67,8 +68,7 @@ static Status work(Tenure *tenure, Error *err) {
     TRY(inbox_start(tenure->inbox, err));
     /* The first commit pins the positions that the sources have just resolved. */
     TRY(coordinator_checkpoint(coordinator, BARRIER_PERIODIC, err));
-    report_note(&tenure->job.host->reporter, "%s: shard %zu is running", tenure->job.title,
-                tenure->shard->index);
+    report_note(&tenure->job.host->reporter, "%s is running", tenure->job.title);
     Pace pace = {0};
     for (int64_t chores_at_ms = 0; !tenure->shard->halted;) {
         int64_t now_ms = clock_steady_ms();
@@ -82,13 +82,15 @@ static Status work(Tenure *tenure, Error *err) {
             return coordinator_checkpoint(coordinator, BARRIER_FINISH, err);
         bool busy = turn.busy || received;
         pace.has_news |= busy;
-        if (!busy || now_ms >= chores_at_ms) {
+        bool flushes = !busy || now_ms >= chores_at_ms;
+        if (flushes) {
             chores_at_ms = now_ms + CHORES_INTERVAL_MS;
             TRY(flow_flush(pipeline, err));
             TRY(producer_check(&tenure->link.outlet.producer, err));
         }
         TRY(commit_if_due(tenure, &pace, err));
-        int64_t wake_at_ms = MIN(turn.wake_at_ms, chores_at_ms);
+        int64_t watch_at_ms = monitor_tick(tenure->job.monitor, now_ms, flushes);
+        int64_t wake_at_ms = MIN(MIN(turn.wake_at_ms, chores_at_ms), watch_at_ms);
         if (pace.earliest_ms > now_ms) wake_at_ms = MIN(wake_at_ms, pace.earliest_ms);
         if (!busy) sleep_until(pipeline->context.wake_fd, wake_at_ms);
     }
@@ -105,10 +107,14 @@ static Status explain(const Tenure *tenure, Error *err) {
     return err->status = ERR_IO;
 }
 
-static Status hold_shard(HeldShard *shard, int64_t *failures_in_a_row, Error *err) {
+static Status hold_shard(HeldShard *shard, const Job *job, int64_t *failures_in_a_row, Error *err) {
     Tenure *tenure = NEW(Tenure);
-    Status status = tenure_open(tenure, shard, err);
-    if (status == OK) status = work(tenure, err);
+    Status status = tenure_open(tenure, shard, job, err);
+    if (status == OK) {
+        monitor_attach(job->monitor, &tenure->pipeline);
+        status = work(tenure, err);
+    }
+    monitor_detach(job->monitor);
     if (status != OK) status = explain(tenure, err);
     if (tenure->commits > 1) *failures_in_a_row = 0;
     tenure_close(tenure);
@@ -116,17 +122,16 @@ static Status hold_shard(HeldShard *shard, int64_t *failures_in_a_row, Error *er
     return status;
 }
 
-static Status run(HeldShard *shard, Error *err) {
-    const Job *job = shard->site->job;
+static Status run(HeldShard *shard, const Job *job, Error *err) {
     int64_t limit = job->plan->settings->restart_attempts;
     for (int64_t failures = 0; !shard->halted; failures++) {
-        Status status = hold_shard(shard, &failures, err);
+        Status status = hold_shard(shard, job, &failures, err);
         if (shard->revoked || (status == ERR_TRANSIENT && shard->halted)) break;
         if (status != ERR_TRANSIENT || (limit >= 0 && failures >= limit)) return status;
+        monitor_note_restart(job->monitor, err);
         int64_t delay_ms = MIN((int64_t)FIRST_BACKOFF_MS << MIN(failures, 16), LONGEST_BACKOFF_MS);
-        report_warning(&job->host->reporter,
-                       "%s: shard %zu: %s; trying again from its last commit in %g s", job->title,
-                       shard->index, err->message, (double)delay_ms / 1000);
+        report_warning(&job->host->reporter, "%s: %s; trying again from its last commit in %g s",
+                       job->title, err->message, (double)delay_ms / 1000);
         for (int64_t until_ms = clock_steady_ms() + delay_ms;
              !shard->halted && clock_steady_ms() < until_ms;)
             sleep_until(-1, MIN(until_ms, clock_steady_ms() + CHORES_INTERVAL_MS));
@@ -136,7 +141,14 @@ static Status run(HeldShard *shard, Error *err) {
 
 void *shard_run(void *argument) {
     HeldShard *shard = argument;
-    shard->outcome.status = run(shard, &shard->outcome);
+    Arena arena = {0};
+    Job job = *shard->site->job;
+    job.title = arena_printf(&arena, "%s shard %zu", job.title, shard->index);
+    job.monitor = monitor_open(&job);
+    Error *outcome = &shard->outcome;
+    outcome->status = run(shard, &job, outcome);
+    monitor_close(job.monitor, !shard->halted, outcome->status ? outcome : NULL);
+    arena_free(&arena);
     shard->done = true;
     return NULL;
 }

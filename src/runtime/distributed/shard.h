@@ -12,7 +12,8 @@ typedef struct {
     char member_id[256]; /* Of this process, when the group dealt it the shard. */
     pthread_t thread;
 
-    /* With `halted` alone the shard stops on a last commit. `revoked` is set first, and forbids it. */
+    /* With `halted` alone the shard stops on a last commit. `revoked` is set first, and forbids it.
+     */
     _Atomic bool halted, revoked;
     _Atomic bool done; /* Its thread is ending, with this outcome: */
     Error outcome;

@@ -19,9 +19,10 @@ typedef struct {
 
     /* The checkpoint of a single process, from which a new distributed job starts. */
     StartingPoint seed;
-    const char *seed_id;       /* Empty if this machine has none. */
-    Error seed_failure;        /* It matters only if the seed is needed. */
-    pthread_mutex_t seed_lock; /* A shard holds all the state until it is cut, so they take turns. */
+    const char *seed_id; /* Empty if this machine has none. */
+    Error seed_failure;  /* It matters only if the seed is needed. */
+    pthread_mutex_t
+        seed_lock; /* A shard holds all the state until it is cut, so they take turns. */
 } Site;
 
 /* Whether or not these fail, the caller closes the site. */

@@ -35,7 +35,7 @@ static Status open_first(Tenure *tenure, const char *seed_id, Error *err) {
     if (!*seed_id) {
         if (site->seed.checkpoint)
             report_warning(&job->host->reporter,
-                           "%s: shard %zu does not start from the checkpoint in %s, since the job "
+                           "%s shard %zu does not start from the checkpoint in %s, since the job "
                            "was begun without it",
                            job->title, tenure->shard->index, site->seed.folder);
         return open_operators(tenure, &(StartingPoint){0}, err);
@@ -49,7 +49,7 @@ static Status open_first(Tenure *tenure, const char *seed_id, Error *err) {
         error_hint(err, "let the machine that has it run alone until every shard has started");
         return ERR_IO;
     }
-    report_note(&job->host->reporter, "%s: shard %zu takes its state from %s", job->title,
+    report_note(&job->host->reporter, "%s shard %zu takes its state from %s", job->title,
                 tenure->shard->index, site->seed.folder);
     pthread_mutex_lock(&site->seed_lock);
     Status status = open_operators(tenure, &site->seed, err);
@@ -137,13 +137,12 @@ static Status commit(Sink *deciding, const Barrier *barrier, Error *err) {
                                  tenure->link.feeds[TOPIC_STATE].at.end, err);
 }
 
-Status tenure_open(Tenure *tenure, HeldShard *shard, Error *err) {
+Status tenure_open(Tenure *tenure, HeldShard *shard, const Job *job, Error *err) {
     Link *link = &tenure->link;
     Pipeline *pipeline = &tenure->pipeline;
     tenure->shard = shard;
-    tenure->job = *shard->site->job;
+    tenure->job = *job;
     tenure->job.shard = &link->shard;
-    tenure->job.monitor = NULL;
     tenure->deciding.commit = commit;
     TRY(link_open(link, shard->site, shard->index, &shard->halted, err));
     TRY(confirm_membership(tenure, err));

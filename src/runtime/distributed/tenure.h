@@ -29,7 +29,7 @@ typedef struct {
 
 /* Takes the shard over. Whether or not it fails, the caller closes the tenure, which starts zeroed
  * and must not move. */
-MUST_USE Status tenure_open(Tenure *tenure, HeldShard *shard, Error *err);
+MUST_USE Status tenure_open(Tenure *tenure, HeldShard *shard, const Job *job, Error *err);
 void tenure_close(Tenure *tenure);
 
 /* Whether anything has been written that no commit covers. */
