@@ -93,6 +93,7 @@ weir_session *weir_open(const weir_options *options) {
         .show = show_result,
         .fresh = session->options.fresh,
         .accept_state_loss = session->options.accept_state_loss,
+        .distributed = session->options.distributed,
         .stop_fd = stop_fd,
     };
     PlannerOptions planner_options = {.reporter = &session->host.reporter,
@@ -171,7 +172,9 @@ weir_status weir_run(weir_session *session, const weir_script *script) {
 
 weir_status weir_check(weir_session *session, const weir_script *script) {
     JobList jobs;
-    return session_return(session, session_plan(session, script, &jobs, &session->error));
+    Status status = session_plan(session, script, &jobs, &session->error);
+    if (status == OK) status = script_check(&session->host, jobs, &session->error);
+    return session_return(session, status);
 }
 
 static Status explain(weir_session *session, const weir_script *script, Error *err) {
