@@ -4,6 +4,7 @@
 #include "base/stopwatch.h"
 #include "operator/diversion.h"
 #include "operator/watermark_generator.h"
+#include "operator/watermarker.h"
 #include "runtime/epoch_unit.h"
 #include "runtime/row_words.h"
 
@@ -39,6 +40,8 @@ EventTime *event_time_new(const PlanNode *scan, const Settings *settings, const 
         event_time->step_ms = is_periodic(event_time) ? INT64_MAX : interval_ms;
     /* Flink's generator for files counts from 1970, and so sends nothing for earlier times. */
     event_time->due = event_time->floor = is_periodic(event_time) ? WATERMARK_NONE : 0;
+    if (spec->passes_silent_splits && !spec->idle_timeout_ms)
+        event_time->splits.idle_timeout_ms = WATERMARK_PATIENCE_MS;
     watermarks_follow_splits(&event_time->splits, now_ms);
     if (saved.size) {
         Reader reader = {.rest = saved};
@@ -276,5 +279,6 @@ Status event_time_tick(EventTime *event_time, int64_t now_ms, bool quiet, Error 
     /* With no split open there is none to go by; only the source can say that it has ended. */
     if (watermark != WATERMARK_END) event_time->due = MAX(event_time->due, watermark);
     TRY(send_due(event_time, err));
-    return operator_idle(event_time->head, 0, combined_is_idle(&combined), err);
+    bool may_idle = event_time->scan->scan.watermark->idle_timeout_ms != 0;
+    return operator_idle(event_time->head, 0, may_idle && combined_is_idle(&combined), err);
 }
