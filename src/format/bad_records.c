@@ -95,14 +95,12 @@ static Status divert(BadRecords *bad, Record record, const Error *err) {
 }
 
 Status bad_record(BadRecords *bad, Record record, Error *err) {
-    if (bad->spec.tentative) return ERR_DATA;
     if (bad->spec.diverts) return divert(bad, record, err);
     if (!bad->ignore) return stop(bad, record, "skips such records and counts them", err);
     return count(bad, record, bad->spec.row->field_count, err);
 }
 
 Status bad_value(BadRecords *bad, Record record, size_t column, Error *err) {
-    if (bad->spec.tentative) return ERR_DATA;
     if (!bad->ignore && bad->spec.diverts) return divert(bad, record, err);
     if (!bad->ignore) return stop(bad, record, "reads such values as NULL and counts them", err);
     return count(bad, record, column, err);

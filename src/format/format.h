@@ -25,8 +25,6 @@ typedef struct FormatSpec {
     /* The last fields of the row may be metadata: for each, its index in Format.metadata. */
     LIST(size_t) metadata;
     bool is_sink;
-    /* Its decoder works ahead of another, which alone counts and diverts: any bad record fails. */
-    bool tentative;
     struct Uncounted *uncounted; /* Or NULL. See bad_records.h. */
     bool diverts; /* The table has an errors table, which takes the records that cannot be read. */
     bool for_files;    /* Otherwise for messages. */

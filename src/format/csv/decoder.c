@@ -221,14 +221,12 @@ static bool ends_in_totals(const CsvRows *rows, const FileInput *in, const Decod
     return true;
 }
 
-static COLD Status warn_of_totals(CsvDecoder *decoder, int64_t line, Error *err) {
-    error_describe(err, ERR_DATA, NO_SPAN,
+static COLD void warn_of_totals(CsvDecoder *decoder, int64_t line) {
+    if (!tally_add(&decoder->totals)) return;
+    report_warning(decoder->reporter,
                    "%s looks like a row of totals, but is read as a row; remove it from the "
                    "file, or leave it out with WHERE",
                    csv_place(&decoder->converter, line).text);
-    if (decoder->converter.bad.spec.tentative) return ERR_DATA;
-    if (tally_add(&decoder->totals)) report_warning(decoder->reporter, "%s", err->message);
-    return OK;
 }
 
 static Status read_file(Decoder *base, FileInput *in, size_t max_rows, Arena *arena, Decoded *out,
@@ -243,8 +241,7 @@ static Status read_file(Decoder *base, FileInput *in, size_t max_rows, Arena *ar
         finish(decoder, &rows, cut_file(decoder, in, &rows, arena, err), arena, out, err);
     bad_records_end_file(&decoder->converter.bad, rows.records, arena, out);
     TRY(status);
-    if (ends_in_totals(&rows, in, out))
-        TRY(warn_of_totals(decoder, out->positions[out->rows - 1], err));
+    if (ends_in_totals(&rows, in, out)) warn_of_totals(decoder, out->positions[out->rows - 1]);
     bool kept_doubtful_line = out->rows && out->positions[0] == decoder->layout.doubtful_line;
     if (kept_doubtful_line && decoder->config->detects_header && tally_add(&decoder->doubts))
         report_warning(decoder->reporter,
