@@ -1,8 +1,57 @@
 #include "base/zone_rules.h"
 
+#include <algorithm>
 #include <cctz/time_zone.h>
+#include <cctz/zone_info_source.h>
 #include <cstring>
+#include <string_view>
 #include <type_traits>
+
+/* The build machine's database; cmake/zones.cmake has its form. */
+extern "C" const char weir_zones[];
+
+namespace {
+
+using Source = std::unique_ptr<cctz::ZoneInfoSource>;
+
+class BuiltInZone : public cctz::ZoneInfoSource {
+  public:
+    explicit BuiltInZone(std::string_view bytes) : rest(bytes) {}
+
+    size_t Read(void *out, size_t size) override {
+        size = rest.copy(static_cast<char *>(out), size);
+        rest.remove_prefix(size);
+        return size;
+    }
+
+    int Skip(size_t size) override {
+        rest.remove_prefix(std::min(size, rest.size()));
+        return 0;
+    }
+
+  private:
+    std::string_view rest;
+};
+
+/* The system's files come first, since they are kept up to date. */
+Source open_zone(const std::string &name,
+                 const std::function<Source(const std::string &)> &system) {
+    if (Source found = system(name)) return found;
+    struct {
+        uint32_t offset, size;
+    } place{};
+    for (const char *entry = weir_zones; *entry; entry += std::strlen(entry) + 1 + sizeof place) {
+        if (name != entry) continue;
+        std::memcpy(&place, entry + name.size() + 1, sizeof place);
+        return std::make_unique<BuiltInZone>(
+            std::string_view(weir_zones + place.offset, place.size));
+    }
+    return nullptr;
+}
+
+} // namespace
+
+cctz_extension::ZoneInfoSourceFactory cctz_extension::zone_info_source_factory = open_zone;
 
 static_assert(sizeof(cctz::time_zone) == sizeof(ZoneRules) &&
                   std::is_trivially_copyable<cctz::time_zone>::value,
