@@ -55,7 +55,7 @@ MISTAKES = [
     ("SELECT COUNT(*) ^OVER (ORDER BY ts ROWS 1 FOLLOWING) FROM t", "ends before it starts"),
     ("SELECT COUNT(*) OVER ^last FROM t WINDOW past AS (ORDER BY ts)", "did you mean `past`?"),
     ("SELECT COUNT(*) OVER w FROM t WINDOW w AS (^w)", "extends itself"),
-    ("CREATE ^FUNCTION f AS 'com.example.F'", "CREATE FUNCTION is not supported"),
+    ("ALTER ^FUNCTION f AS 'com.example.F'", "ALTER FUNCTION is not supported"),
 ]
 
 
