@@ -44,7 +44,7 @@ static const MetadataSource sources[COUNT_OF(metadata) - 1] = {
 static const Operation operations[] = {
     {{"c", "r"}, .effect = EFFECT_INSERT},   {{"u"}, .effect = EFFECT_UPDATE},
     {{"d"}, .effect = EFFECT_DELETE},        {{"m"}, .effect = EFFECT_NONE},
-    {{"t"}, EFFECT_UNUSABLE, EMPTIES_TABLE}, {0},
+    {{"t"}, EFFECT_UNUSABLE, EMPTIES_TABLE}, {.names = {NULL}},
 };
 
 const Dialect debezium_dialect = {
