@@ -1,12 +1,14 @@
 #include "runtime/script.h"
 
 #include "runtime/distributed/distributed.h"
+#include "runtime/metrics/monitor.h"
 
 #include <errno.h>
 #include <pthread.h>
 #include <semaphore.h>
 
 typedef struct {
+    Job *job;
     Worker worker;
     pthread_t thread;
     bool joinable;
@@ -42,10 +44,15 @@ static Status end_result(const JobThread *self, Error *err) {
 static void *run_job(void *argument) {
     JobThread *self = argument;
     Error err;
+    /* Each shard of a distributed job has a monitor of its own. */
+    if (!self->job->layout) self->job->monitor = monitor_open(self->job);
     Status status = (self->worker.job->layout ? distributed_run : worker_run)(&self->worker, &err);
     /* A start that was waiting for a server when the user stopped it has not failed. */
     bool interrupted =
         status == ERR_TRANSIENT && !self->worker.started && self->worker.job->host->stopping;
+    monitor_close(self->job->monitor, self->worker.finished,
+                  status == OK || interrupted ? NULL : &err);
+    self->job->monitor = NULL;
     if (status != OK && !interrupted) note_failure(self, &err);
     if (end_result(self, &err) != OK && status == OK) note_failure(self, &err);
     if (!self->worker.started) sem_post(&self->under_way);
@@ -149,6 +156,7 @@ static Status run(Arena *arena, Host *host, JobList plans, Error *err) {
         if (jobs[i].folder) TRY(job_folder_lock(arena, jobs[i].folder, err));
         threads[i] = (JobThread){
             .worker = {.job = &jobs[i], .on_started = signal_started, .context = &threads[i]},
+            .job = &jobs[i],
             .any_failed = &any_failed,
             .first_error = err,
         };
