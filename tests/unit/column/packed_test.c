@@ -1,0 +1,91 @@
+/* Packed batches: random rows of every type come back, and damaged bytes do no harm. */
+#include "column/packed.h"
+#include "column/random_columns.h"
+
+enum { ROWS = 70, FIELDS = 4, ROUNDS = 300 };
+
+typedef struct {
+    const Type *row;
+    Batch batch;
+    Selection rows;
+    Buffer bytes;
+} Sample;
+
+static Sample pack_sample(Arena *arena, uint64_t *seed) {
+    static const Origin origin = {"topic t partition 0", "offset"};
+    Field fields[FIELDS];
+    Column *columns = ARENA_ARRAY(arena, Column, FIELDS);
+    for (size_t i = 0; i < FIELDS; i++) {
+        fields[i] = (Field){"f", random_type(arena, seed, 3)};
+        columns[i] = random_column(arena, seed, fields[i].type, ROWS);
+    }
+    uint8_t *changes = arena_alloc(arena, ROWS);
+    int64_t *positions = ARENA_ARRAY(arena, int64_t, ROWS);
+    uint32_t *rows = ARENA_ARRAY(arena, uint32_t, ROWS);
+    for (size_t row = 0; row < ROWS; row++) {
+        changes[row] = (uint8_t)draw(seed, 4);
+        positions[row] = draw(seed, 1000);
+        rows[row] = (uint32_t)draw(seed, ROWS);
+    }
+    Sample sample = {
+        .row = type_row(arena, fields, FIELDS),
+        .batch = {ROWS, FIELDS, columns, draw(seed, 2) ? changes : NULL,
+                  draw(seed, 2) ? &origin : NULL, .positions = positions},
+        .rows = {rows, (size_t)draw(seed, ROWS + 1)},
+    };
+    batch_pack(arena, &sample.batch, NULL, sample.rows, &sample.bytes);
+    return sample;
+}
+
+static void rows_come_back(void **state) {
+    (void)state;
+    for (uint64_t round = 0; round < ROUNDS; round++) {
+        Arena arena = {0};
+        Sample sample = pack_sample(&arena, &(uint64_t){round});
+        Batch out;
+        assert_true(batch_unpack(&arena, buffer_view(&sample.bytes), sample.row, NULL, &out));
+        assert_int_equal(out.rows, sample.rows.count);
+        for (size_t row = 0; row < out.rows; row++) {
+            size_t was = sample.rows.rows[row];
+            assert_int_equal(batch_change(&out, row), batch_change(&sample.batch, was));
+            assert_string_equal(batch_place(&out, row).text, batch_place(&sample.batch, was).text);
+            for (size_t i = 0; i < FIELDS; i++)
+                assert_int_equal(
+                    column_compare(&out.columns[i], row, &sample.batch.columns[i], was), 0);
+        }
+        buffer_free(&sample.bytes);
+        arena_free(&arena);
+    }
+}
+
+static void a_cut_is_refused_and_a_changed_byte_leaves_readable_rows(void **state) {
+    (void)state;
+    for (uint64_t round = 0; round < ROUNDS; round++) {
+        Arena arena = {0};
+        uint64_t seed = round;
+        Sample sample = pack_sample(&arena, &seed);
+        Str bytes = buffer_view(&sample.bytes);
+        Batch out;
+        for (size_t trial = 0; trial < 20; trial++) {
+            size_t at = (size_t)draw(&seed, (int64_t)bytes.size);
+            assert_false(batch_unpack(&arena, (Str){bytes.data, at}, sample.row, NULL, &out));
+            char *changed = arena_copy(&arena, bytes.data, bytes.size);
+            changed[at] = (char)(1 + draw(&seed, 255));
+            if (!batch_unpack(&arena, (Str){changed, bytes.size}, sample.row, NULL, &out)) continue;
+            Buffer again = {0};
+            batch_pack(&arena, &out, NULL, selection_of_range(&arena, 0, out.rows), &again);
+            assert_in_range(again.size, 1, 2 * bytes.size);
+            buffer_free(&again);
+        }
+        buffer_free(&sample.bytes);
+        arena_free(&arena);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(rows_come_back),
+        cmocka_unit_test(a_cut_is_refused_and_a_changed_byte_leaves_readable_rows),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
