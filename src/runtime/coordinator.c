@@ -1,12 +1,17 @@
 #include "runtime/coordinator.h"
 
 #include "base/clock.h"
+#include "runtime/metrics/monitor.h"
 #include "runtime/savepoint.h"
 
 #include <errno.h>
 
 static const Job *job_of(const Coordinator *coordinator) {
     return coordinator->pipeline->job;
+}
+
+static void note_step(const Coordinator *coordinator, CheckpointStep step) {
+    monitor_checkpoint(job_of(coordinator)->monitor, coordinator->barrier.number, step);
 }
 
 static void schedule(Coordinator *coordinator, int64_t now_ms) {
@@ -146,12 +151,14 @@ static Status commit(Coordinator *coordinator, Error *err) {
     const Job *job = pipeline->job;
     const Barrier *barrier = &coordinator->barrier;
     Sink *deciding = pipeline->deciding_sink;
+    note_step(coordinator, CHECKPOINT_COMMITTING);
     if (deciding) TRY(deciding->commit(deciding, barrier, err));
     coordinator->file = coordinator->new_file;
     if (job->folder && deciding)
         TRY(job_folder_advance(job->folder, &coordinator->file, STAGE_COMPLETE, err));
     TRY(commit_others(coordinator, false, err));
     TRY(commit_others(coordinator, true, err));
+    note_step(coordinator, CHECKPOINT_DONE);
     for (size_t i = 0; i < coordinator->checkpoint.sources.count; i++) {
         Source *source = pipeline->sources.items[i].source;
         Str position = coordinator->checkpoint.sources.items[i].saved;
@@ -183,7 +190,9 @@ static Status begin(Coordinator *coordinator, BarrierReason reason, Error *err) 
     coordinator->barrier.last = reason == BARRIER_STOP || reason == BARRIER_FINISH;
     coordinator->barrier.savepoint = reason == BARRIER_SAVEPOINT;
     schedule(coordinator, clock_steady_ms());
+    note_step(coordinator, CHECKPOINT_FREEZING);
     TRY(freeze(coordinator, reason == BARRIER_FINISH, err));
+    note_step(coordinator, CHECKPOINT_WRITING);
     if (!job_of(coordinator)->folder) return commit(coordinator, err);
     atomic_store(&coordinator->written, false);
     errno = pthread_create(&coordinator->writer, NULL, store_in_background, coordinator);

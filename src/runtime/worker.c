@@ -5,6 +5,7 @@
 #include "plan/changelog.h"
 #include "runtime/coordinator.h"
 #include "runtime/flow.h"
+#include "runtime/metrics/monitor.h"
 #include "runtime/recovery.h"
 #include "runtime/savepoint.h"
 
@@ -146,8 +147,9 @@ static Status work(Attempt *attempt, Error *err) {
         if (chores) chores_at_ms = now_ms + CHORES_INTERVAL_MS;
         if (chores || !turn.busy) TRY(flow_flush(&attempt->pipeline, err));
         TRY(coordinator_tick(coordinator, now_ms, chores, err));
+        int64_t watch_at_ms = monitor_tick(job->monitor, now_ms, chores || !turn.busy);
         if (turn.busy) continue;
-        int64_t wake_at_ms = MIN(turn.wake_at_ms, chores_at_ms);
+        int64_t wake_at_ms = MIN(MIN(turn.wake_at_ms, chores_at_ms), watch_at_ms);
         if (!coordinator->under_way) wake_at_ms = MIN(wake_at_ms, coordinator->due_ms);
         sleep_until(job->host, attempt->pipeline.context.wake_fd, wake_at_ms);
     }
@@ -158,6 +160,7 @@ static Status run_attempt(Attempt *attempt, Error *err) {
     Worker *worker = attempt->worker;
     Status status = start(attempt, err);
     if (status == OK) {
+        monitor_attach(worker->job->monitor, &attempt->pipeline);
         if (!worker->started) worker->on_started(worker->context);
         worker->started = true;
         int64_t first_sequence = attempt->coordinator.file.sequence;
@@ -165,6 +168,7 @@ static Status run_attempt(Attempt *attempt, Error *err) {
         worker->file = attempt->coordinator.file;
         if (worker->file.sequence != first_sequence) worker->failures_in_a_row = 0;
     }
+    monitor_detach(worker->job->monitor);
     coordinator_close(&attempt->coordinator);
     pipeline_close(&attempt->pipeline);
     arena_free(&attempt->arena);
@@ -180,6 +184,7 @@ static Status back_off(Worker *worker, Error *err) {
     int64_t delay_ms = (int64_t)FIRST_BACKOFF_MS << MIN(worker->failures_in_a_row, 16);
     delay_ms = MIN(delay_ms, LONGEST_BACKOFF_MS);
     worker->failures_in_a_row++;
+    monitor_note_restart(job->monitor, err);
     if (!job->host->stopping)
         report_warning(&job->host->reporter,
                        "%s: %s; trying again from the last checkpoint in %g s", job->title,
@@ -200,7 +205,7 @@ static void warn_of_growth(const Job *job) {
                                   : "can only grow; SET 'table.exec.state.ttl' = '1 d' frees what "
                                     "has not changed for that long";
         const char *before_fix = node->outgrows_ttl ? "; " : ", or ";
-        report_warning(&job->host->reporter, "%s:%zu: %s for ever, so its state %s%s%s",
+        report_warning(monitor_reporter(job), "%s:%zu: %s for ever, so its state %s%s%s",
                        script ? script->name : job->title,
                        script ? script_line_of(script, node->span.start) : 0, node->growth, outlook,
                        node->growth_fix ? before_fix : "",
