@@ -4,6 +4,7 @@
 
 #include <sched.h>
 #include <stdio.h>
+#include <unistd.h>
 
 typedef LIST(char *) Words;
 
@@ -109,4 +110,20 @@ size_t cores_allowed(void) {
         sched_getaffinity(0, sizeof mask, mask) == 0 ? CPU_COUNT_S(sizeof mask, mask) : 1;
     int64_t quota = cgroup_cores("");
     return (size_t)MIN(cores, quota);
+}
+
+static int64_t memory_limit(Arena *arena, const char *folder) {
+    static const char *const names[] = {"memory.max", "memory.high", "memory.limit_in_bytes"};
+    int64_t lowest = INT64_MAX;
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        int64_t bytes = strtoll(cgroup_line(arena, folder, names[i]), NULL, 10);
+        if (bytes > 0) lowest = MIN(lowest, bytes);
+    }
+    return lowest;
+}
+
+size_t memory_allowed(SystemRoot root) {
+    int64_t limit = cgroup_lowest(root, "memory", memory_limit);
+    int64_t machine = sysconf(_SC_PHYS_PAGES) * getpagesize();
+    return (size_t)MIN(limit, machine);
 }

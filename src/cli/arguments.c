@@ -32,6 +32,7 @@ const char usage[] =
     "  --fresh                Ignore the job's checkpoints, and start over\n"
     "  --accept-state-loss    Go on although state is lost or no longer fits\n"
     "  --distributed          Share the work with every process that runs the same command\n"
+    "  --memory SIZE          The memory budget, such as 512M; state beyond it moves to disk\n"
     "  --embedded-kafka       Use a broker inside this process, for trying things\n"
     "Options of offsets:\n"
     "  --reset TARGET         Show a move to earliest, latest, a time ('2024-03-01 10:00:00Z')\n"
@@ -66,6 +67,7 @@ enum {
     ACCEPT_LOSS,
     DISTRIBUTED,
     EMBEDDED,
+    MEMORY,
     RESET,
     EXECUTE,
     TABLE,
@@ -79,6 +81,7 @@ static const struct option long_options[] = {
     {"accept-state-loss", no_argument, NULL, ACCEPT_LOSS},
     {"distributed", no_argument, NULL, DISTRIBUTED},
     {"embedded-kafka", no_argument, NULL, EMBEDDED},
+    {"memory", required_argument, NULL, MEMORY},
     {"reset", required_argument, NULL, RESET},
     {"execute", no_argument, NULL, EXECUTE},
     {"table", required_argument, NULL, TABLE},
@@ -110,6 +113,9 @@ static bool take_option(int option, const char *word, Arguments *out, Overrides 
         return true;
     case 'D':
     case VAR: return add_assignment(out, option == VAR, optarg);
+    case MEMORY:
+        out->assignments[out->assignment_count++] = (Assignment){false, "weir.memory", optarg};
+        return true;
     case OUTPUT:
         overrides->output = find_word(optarg, outputs);
         return overrides->output >= 0 ||

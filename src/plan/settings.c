@@ -130,6 +130,15 @@ const Option setting_options[] = {
      OPT_RANGE(-1, 32768),
      .fallback = "-1",
      .doc = "Overrules 'parallelism.default', unless it is -1."},
+    {.key = "weir.memory",
+     OPT_BYTES(Settings, memory_bytes),
+     OPT_RANGE(64 << 20, INT64_MAX),
+     .doc = "The memory budget of the process, as `--memory` sets it; state beyond it moves to "
+            "disk. Unset: 90% of what the machine has and the cgroup allows."},
+    {.key = "weir.spill-dir",
+     OPT_STRING(Settings, spill_dir),
+     .doc = "The folder, on a local disk, for state beyond the memory budget. Unset: the job's "
+            "checkpoint folder, else `$TMPDIR`, else `/var/tmp`."},
     {.key = "weir.shard-from",
      OPT_BYTES(Settings, shard_bytes),
      .fallback = "8 mb",

@@ -28,6 +28,8 @@ typedef struct {
     int64_t parallelism; /* -1: as many workers as there are cores. */
     int64_t table_parallelism;
     int64_t piece_bytes, shard_bytes;
+    int64_t memory_bytes; /* Zero if unset. */
+    const char *spill_dir;
     int64_t watermark_interval_ms;
     int64_t idle_timeout_ms; /* Zero: never idle. */
     const char *pipeline_name;

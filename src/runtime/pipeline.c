@@ -211,8 +211,22 @@ static Status check_all_claimed(const Pipeline *pipeline, const SavedTables *tab
     return OK;
 }
 
+static MemoryLimit memory_limit_of(const Pipeline *pipeline) {
+    enum { DEFAULT_PERCENT = 90 };
+    const Settings *settings = pipeline->job->plan->settings;
+    const char *folders[] = {settings->spill_dir, pipeline->job->folder, getenv("TMPDIR"),
+                             "/var/tmp"};
+    const char *const *folder = folders;
+    while (!*folder) folder++;
+    size_t bytes = (size_t)settings->memory_bytes;
+    return (MemoryLimit){bytes ? bytes : memory_allowed("") / 100 * DEFAULT_PERCENT, *folder,
+                         pipeline->context.reporter};
+}
+
 Status pipeline_restore_state(Pipeline *pipeline, const StartingPoint *from, Error *err) {
     pipeline->state = state_store_new();
+    MemoryLimit limit = memory_limit_of(pipeline);
+    state_store_limit_memory(pipeline->state, &limit);
     if (!from->checkpoint) return OK;
     return state_store_restore(pipeline->state, from->checkpoint->manifest, from->folder,
                                from->is_savepoint ? SNAPSHOT_FULL : SNAPSHOT_INCREMENTAL, err);

@@ -25,7 +25,6 @@ typedef struct {
 static_assert(sizeof(SlabLists) <= HEAP_ROOT, "the root cell follows the lists");
 
 void heap_init(Heap *heap) {
-    *heap = (Heap){0};
     pages_alloc(heap, 1);
 }
 

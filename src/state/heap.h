@@ -19,6 +19,7 @@ enum {
     HEAP_CHUNK_PAGES = HEAP_CHUNK / HEAP_PAGE,
     HEAP_ALIGNMENT = 8,
     HEAP_REF_BITS = 37,
+    HEAP_MAX_CHUNKS = (1L << HEAP_REF_BITS) / HEAP_CHUNK,
     HEAP_ROOT = 512, /* The Ref of the root cell, which starts zeroed and fills the first page. */
 };
 
@@ -31,6 +32,8 @@ typedef enum {
 } PageMark;
 
 typedef struct HeapImage HeapImage;
+typedef struct Budget Budget;
+typedef struct Spill Spill;
 
 typedef struct {
     char **chunks;  /* The address of each chunk. */
@@ -40,10 +43,12 @@ typedef struct {
     HeapImage *image; /* Of a snapshot in progress. */
     size_t search_from[HEAP_REF_BITS]; /* No free run of 2^i pages starts below element i. */
     struct HeapMapping *mappings;
+    Budget *budget;                 /* Or NULL. It outlasts heap_destroy. See budget.h. */
+    Spill *spill;                   /* NULL while it is all in memory. */
     const struct StateStore *store; /* Once it is claimed. */
 } Heap;
 
-void heap_init(Heap *heap);
+void heap_init(Heap *heap); /* It has no pages yet. */
 void heap_destroy(Heap *heap);
 /* Aborts for want of memory, and names the largest state of the job. */
 _Noreturn COLD void heap_exhausted(const Heap *heap);

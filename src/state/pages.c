@@ -1,8 +1,10 @@
 #include "state/pages.h"
 
 #include "column/bitmap.h"
+#include "state/budget.h"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 typedef struct HeapMapping {
     struct HeapMapping *next;
@@ -35,6 +37,7 @@ void pages_extend(Heap *heap, size_t count) {
     heap->marks = memory_resize(heap->marks, page_count);
     memset(heap->marks + heap->page_count, PAGE_FREE, page_count - heap->page_count);
     heap->page_count = page_count;
+    if (heap->budget) budget_admit(heap, added);
 }
 
 static void free_mappings(HeapMapping *mapping) {
@@ -48,10 +51,11 @@ static void free_mappings(HeapMapping *mapping) {
 
 void heap_destroy(Heap *heap) {
     assert(!heap->image);
+    if (heap->budget) budget_forget(heap);
     free_mappings(heap->mappings);
     free(heap->chunks);
     free(heap->marks);
-    *heap = (Heap){0};
+    *heap = (Heap){.budget = heap->budget};
 }
 
 /* Runs start at a multiple of their length, or of a chunk, so that freed ones join up again. */
@@ -116,18 +120,42 @@ static const char *image_page(const HeapImage *image, size_t page) {
     return image->chunks[page / HEAP_CHUNK_PAGES] + page % HEAP_CHUNK_PAGES * HEAP_PAGE;
 }
 
-static void image_preserve(HeapImage *image, size_t page) {
+/* A checkpoint that is slow beside the job could otherwise hold the state twice. */
+static void consider_overflow(Heap *heap) {
+    enum { COPIES_PER_LOOK = 256 };
+    HeapImage *image = heap->image;
+    if (heap->budget && ++image->copies_made % COPIES_PER_LOOK == 0 &&
+        (heap->spill || budget_is_tight(heap->budget, 0)))
+        image->overflow = budget_open_file(heap->budget);
+}
+
+static void set_aside(Heap *heap, size_t page) {
+    HeapImage *image = heap->image;
+    if (image->overflow < 0) consider_overflow(heap);
+    if (image->overflow >= 0) {
+        if (pwrite(image->overflow, image_page(image, page), HEAP_PAGE, (off_t)page * HEAP_PAGE) ==
+            HEAP_PAGE) {
+            bitmap_set(image->overflowed, page);
+            return;
+        }
+        budget_note_failure(heap->budget);
+    }
+    image->copies[page] = memcpy(memory_alloc(HEAP_PAGE), image_page(image, page), HEAP_PAGE);
+}
+
+static void image_preserve(Heap *heap, size_t page) {
+    HeapImage *image = heap->image;
     if (page >= image->page_count || !bitmap_get(image->held, page)) return;
     pthread_mutex_lock(&image->lock);
-    if (page >= image->next_page && !image->copies[page])
-        image->copies[page] = memcpy(memory_alloc(HEAP_PAGE), image_page(image, page), HEAP_PAGE);
+    if (page >= image->next_page && !image->copies[page] && !bitmap_get(image->overflowed, page))
+        set_aside(heap, page);
     pthread_mutex_unlock(&image->lock);
 }
 
 void heap_make_writable(Heap *heap, Ref ref, size_t size) {
     for (size_t page = ref / HEAP_PAGE; page <= (ref + size - 1) / HEAP_PAGE; page++) {
         assert(heap->marks[page] != PAGE_FREE);
-        if (heap->image && heap->marks[page] != PAGE_WRITABLE) image_preserve(heap->image, page);
+        if (heap->image && heap->marks[page] != PAGE_WRITABLE) image_preserve(heap, page);
         heap->marks[page] = PAGE_WRITABLE;
     }
 }
@@ -142,6 +170,8 @@ void image_take(Heap *heap, unsigned least_mark) {
     image->held = NEW_ARRAY(uint64_t, bitmap_words(pages));
     image->chunks = memcpy(memory_alloc(chunks_size), heap->chunks, chunks_size);
     image->copies = NEW_ARRAY(char *, pages);
+    image->overflowed = NEW_ARRAY(uint64_t, bitmap_words(pages));
+    image->overflow = -1;
     pthread_mutex_init(&image->lock, NULL);
     for (size_t page = 0; page < pages; page++) {
         unsigned mark = heap->marks[page];
@@ -155,7 +185,11 @@ void image_take(Heap *heap, unsigned least_mark) {
 void image_read(HeapImage *image, size_t page, char *out) {
     pthread_mutex_lock(&image->lock);
     char *copy = image->copies[page];
-    memcpy(out, copy ? copy : image_page(image, page), HEAP_PAGE);
+    if (!bitmap_get(image->overflowed, page)) {
+        memcpy(out, copy ? copy : image_page(image, page), HEAP_PAGE);
+    } else if (pread(image->overflow, out, HEAP_PAGE, (off_t)page * HEAP_PAGE) != HEAP_PAGE) {
+        memory_exhausted("state that the disk has failed to give back");
+    }
     image->next_page = page + 1;
     pthread_mutex_unlock(&image->lock);
     free(copy);
@@ -170,6 +204,8 @@ void image_release(Heap *heap) {
     free(image->held);
     free(image->chunks);
     free(image->copies);
+    free(image->overflowed);
+    if (image->overflow >= 0) close(image->overflow);
     free(image);
     heap->image = NULL;
 }

@@ -9,7 +9,7 @@
 
 #include <pthread.h>
 
-#define HEAP_MAX_PAGES (((size_t)1 << HEAP_REF_BITS) / HEAP_PAGE)
+#define HEAP_MAX_PAGES ((size_t)HEAP_MAX_CHUNKS * HEAP_CHUNK_PAGES)
 
 /* Adds at least `count` free pages, which are adjacent in memory. */
 void pages_extend(Heap *heap, size_t count);
@@ -29,6 +29,9 @@ struct HeapImage {
     pthread_mutex_t lock; /* Guards the rest, and the reader's look at the heap. */
     size_t next_page;     /* The reader is done with those below. */
     char **copies;
+    size_t copies_made;
+    int overflow;         /* Or -1. The file for copies that the memory budget has no room for. */
+    uint64_t *overflowed; /* A bit per page in it. */
 };
 
 /* Freezes, as heap->image, the pages in use whose mark is at least `least_mark`. */

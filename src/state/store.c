@@ -1,4 +1,5 @@
 /* store.c: the states of a job, and who has claimed them. */
+#include "state/budget.h"
 #include "state/pages.h"
 #include "state/store_internal.h"
 
@@ -12,9 +13,22 @@ StateStore *state_store_new(void) {
 void state_store_free(StateStore *store) {
     if (!store) return;
     for (size_t i = 0; i < store->states.count; i++) heap_destroy(&store->states.items[i]->heap);
+    budget_free(store->budget);
     store_keep_files(store, 0);
     arena_free(&store->arena);
     free(store);
+}
+
+void state_store_limit_memory(StateStore *store, const MemoryLimit *limit) {
+    store->budget = budget_new(limit);
+}
+
+Status state_store_keep_limit(StateStore *store, Error *err) {
+    if (!store->budget || state_store_bytes(store) < HEAP_CHUNK) return OK;
+    bool is_tight = budget_is_tight(store->budget, 0);
+    for (size_t i = 0; is_tight && i < store->states.count; i++)
+        budget_spill(&store->states.items[i]->heap);
+    return budget_failure(store->budget, err);
 }
 
 void store_keep_files(StateStore *store, size_t count) {
@@ -36,6 +50,7 @@ static StateLabel label_copy(Arena *arena, StateLabel label) {
 State *store_add_state(StateStore *store, StateLabel label) {
     State *state = ARENA_NEW(&store->arena, State);
     state->label = label_copy(&store->arena, label);
+    state->heap.budget = store->budget;
     LIST_PUSH(&store->arena, &store->states, state);
     return state;
 }

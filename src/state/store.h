@@ -19,6 +19,18 @@ StateStore *state_store_new(void);
 /* Accepts NULL. Free the operators and release the snapshot first. */
 void state_store_free(StateStore *store);
 
+typedef struct {
+    size_t bytes;       /* For the whole process. */
+    const char *folder; /* Where state goes that does not fit. */
+    const Reporter *reporter;
+} MemoryLimit;
+
+/* Before the store holds any state. What the limit points to outlives the store. */
+void state_store_limit_memory(StateStore *store, const MemoryLimit *limit);
+/* A few times a second: moves state to disk if the rest of the process has grown into its memory.
+ * Fails once the disk has. */
+MUST_USE Status state_store_keep_limit(StateStore *store, Error *err);
+
 /* Whether anything is held that a restart without it would lose. */
 bool state_store_has_state(const StateStore *store);
 uint64_t state_store_written_bytes(const StateStore *store); /* By the last stored snapshot. */

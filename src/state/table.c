@@ -1,4 +1,5 @@
 /* table.c: a slot is the tag of a key's hash above its entry's Ref in words. */
+#include "state/budget.h"
 #include "state/index.h"
 
 static Slot slot_make(uint64_t hash, Ref entry) {
@@ -56,6 +57,24 @@ static ALWAYS_INLINE Ref guess_entry(const Slot *slots, uint64_t hash) {
     return slot_entry(found);
 }
 
+/* Reading a page of a file first would fault twice, and map its fifteen neighbours for nothing. */
+__attribute__((no_sanitize("thread"))) static void touch_for_writing(const void *place) {
+    __atomic_fetch_or((char *)place, 0, __ATOMIC_RELAXED);
+}
+
+static NOINLINE void prepare_spilled(const Heap *heap, Table *const *tables, size_t stride,
+                                     const uint64_t *hashes, size_t count, bool will_write) {
+    for (size_t i = 0; i < count; i++) {
+        const Shard *index = &tables[i * stride]->index;
+        const Shard *shard = shard_read(heap, index, hashes[i]);
+        if (shard != index)
+            spill_keep_warm(heap->spill,
+                            shard->slots + home_of(hashes[i], shard->mask) * sizeof(Slot));
+        Ref entry = guess_entry(likely_slots(heap, index, hashes[i]), hashes[i]);
+        if (entry && will_write) touch_for_writing(heap_read(heap, entry));
+    }
+}
+
 /* Fetches all the slots of a group of lookups, then all the entries, so that the misses overlap. */
 static ALWAYS_INLINE void guess_entries(const Heap *heap, size_t value_size, Table *const *tables,
                                         size_t stride, const Str *keys, size_t count,
@@ -89,6 +108,8 @@ static NOINLINE TableEntries upsert(Arena *arena, Heap *heap, const TableType *t
         size_t end = MIN(first + GROUP, count);
         guess_entries(heap, value_size, tables + first * stride, stride, keys + first, end - first,
                       hashes, refs + first);
+        if (UNLIKELY(heap->spill))
+            prepare_spilled(heap, tables + first * stride, stride, hashes, end - first, true);
         for (size_t i = first; i < end; i++) {
             if (UNLIKELY(!refs[i] || !has_key(heap, value_size, refs[i], keys[i]))) {
                 Table *table = tables[i * stride];
@@ -123,6 +144,8 @@ static NOINLINE Ref *find_all(Arena *arena, const Heap *heap, const TableType *t
         size_t end = MIN(first + GROUP, count);
         guess_entries(heap, type->value_size, tables + first * stride, stride, keys + first,
                       end - first, hashes, refs + first);
+        if (UNLIKELY(heap->spill))
+            prepare_spilled(heap, tables + first * stride, stride, hashes, end - first, false);
         for (size_t i = first; i < end; i++)
             if (!refs[i] || !has_key(heap, type->value_size, refs[i], keys[i]))
                 refs[i] = find_entry(heap, type, tables[i * stride], keys[i], hashes[i - first]);
