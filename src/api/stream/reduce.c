@@ -3,79 +3,79 @@
 #include "operator/process/keys.h"
 #include "plan/changelog.h"
 
-Folder folder_make(Caller *caller, weir_reduce_callback *reduce, void *context, Buffer *layout) {
+Fold fold_make(Caller *caller, weir_reduce_callback *reduce, void *context, Buffer *layout) {
     const Type *row = caller->spec->input.row;
     Arena *arena = &caller->op->arena;
     RowCodec codec = stored_columns_in_demand(arena, row, row->field_count, NULL).codec;
     buffer_add_cstr(layout, reduce ? "a reduced row" : "rows");
     row_codec_write_layout(layout, &codec);
-    return (Folder){.caller = caller, .codec = codec, .reduce = reduce, .context = context};
+    return (Fold){.caller = caller, .codec = codec, .reduce = reduce, .context = context};
 }
 
-static RowList *edit_list(const Folder *folder, Ref list) {
-    return HEAP_EDIT(RowList, folder->heap, list);
+static RowList *edit_list(const Fold *fold, Ref list) {
+    return HEAP_EDIT(RowList, fold->heap, list);
 }
 
-Batch folder_rows(const Folder *folder, Ref list) {
-    Arena *arena = &folder->caller->call_arena;
-    const RowList *kept = heap_read(folder->heap, list);
+Batch fold_rows(const Fold *fold, Ref list) {
+    Arena *arena = &fold->caller->call_arena;
+    const RowList *kept = heap_read(fold->heap, list);
     const char **rows = ARENA_ARRAY(arena, const char *, kept->count);
     LogCursor cursor = log_begin(&kept->log);
     for (size_t i = 0; i < kept->count; i++)
-        rows[i] = row_list_next(folder->heap, &folder->codec, &cursor).data;
+        rows[i] = row_list_next(fold->heap, &fold->codec, &cursor).data;
     return (Batch){.rows = kept->count,
-                   .column_count = folder->codec.field_count,
-                   .columns = row_decode(arena, &folder->codec, rows, kept->count)};
+                   .column_count = fold->codec.field_count,
+                   .columns = row_decode(arena, &fold->codec, rows, kept->count)};
 }
 
-static weir_row only_row(const Folder *folder, Ref list) {
-    Caller *caller = folder->caller;
-    return caller_lend(caller, caller->spec->input.row, folder_rows(folder, list).columns);
+static weir_row only_row(const Fold *fold, Ref list) {
+    Caller *caller = fold->caller;
+    return caller_lend(caller, caller->spec->input.row, fold_rows(fold, list).columns);
 }
 
-static Str encode(const Folder *folder, const Column *columns, size_t row) {
+static Str encode(const Fold *fold, const Column *columns, size_t row) {
     Selection one = {&(uint32_t){(uint32_t)row}, 1};
-    return *row_encode(&folder->caller->call_arena, &folder->codec, columns, one);
+    return *row_encode(&fold->caller->call_arena, &fold->codec, columns, one);
 }
 
-static Status reduce_into(const Folder *folder, Ref list, weir_row row) {
-    Caller *caller = folder->caller;
+static Status reduce_into(const Fold *fold, Ref list, weir_row row) {
+    Caller *caller = fold->caller;
     weir_out *out =
         out_begin(&caller->rows, &caller->call_arena, caller->spec->input.row, OUT_ONE, 1);
-    weir_status returned = folder->reduce(folder->context, only_row(folder, list), row, out);
+    weir_status returned = fold->reduce(fold->context, only_row(fold, list), row, out);
     out_end_row(out);
     const Column *reduced = out_finish(out);
     if (rows_failed(&caller->rows, returned)) return caller_fail(caller, returned);
-    Str encoded = encode(folder, reduced, 0);
-    row_list_clear(folder->heap, edit_list(folder, list));
-    row_list_add(folder->heap, edit_list(folder, list), encoded);
+    Str encoded = encode(fold, reduced, 0);
+    row_list_clear(fold->heap, edit_list(fold, list));
+    row_list_add(fold->heap, edit_list(fold, list), encoded);
     return OK;
 }
 
-Status folder_add(const Folder *folder, Ref list, weir_row row) {
-    if (folder->reduce && edit_list(folder, list)->count) {
-        TRY(reduce_into(folder, list, row));
+Status fold_add(const Fold *fold, Ref list, weir_row row) {
+    if (fold->reduce && edit_list(fold, list)->count) {
+        TRY(reduce_into(fold, list, row));
     } else {
-        row_list_add(folder->heap, edit_list(folder, list),
-                     encode(folder, row.columns->columns, row.index));
+        row_list_add(fold->heap, edit_list(fold, list),
+                     encode(fold, row.columns->columns, row.index));
     }
-    arena_reset(&folder->caller->call_arena);
+    arena_reset(&fold->caller->call_arena);
     return OK;
 }
 
-Status folder_merge(const Folder *folder, Ref into, Ref from) {
-    if (!folder->reduce) {
-        row_list_splice(folder->heap, edit_list(folder, into), edit_list(folder, from));
+Status fold_merge(const Fold *fold, Ref into, Ref from) {
+    if (!fold->reduce) {
+        row_list_splice(fold->heap, edit_list(fold, into), edit_list(fold, from));
         return OK;
     }
-    TRY(reduce_into(folder, into, only_row(folder, from)));
-    row_list_clear(folder->heap, edit_list(folder, from));
+    TRY(reduce_into(fold, into, only_row(fold, from)));
+    row_list_clear(fold->heap, edit_list(fold, from));
     return OK;
 }
 
-Status folder_emit(const Folder *folder, Ref list, int64_t time) {
-    Caller *caller = folder->caller;
-    weir_put_row(caller->out, only_row(folder, list));
+Status fold_emit(const Fold *fold, Ref list, int64_t time) {
+    Caller *caller = fold->caller;
+    weir_put_row(caller->out, only_row(fold, list));
     weir_emit(caller->out);
     return caller_called(caller, WEIR_OK, time);
 }
@@ -89,7 +89,7 @@ typedef struct {
     Operator base;
     Caller caller;
     Keys keys;
-    Folder folder;
+    Fold fold;
 } Reduction;
 
 static Status reduce_push(Operator *base, size_t input, const Batch *in, Error *err) {
@@ -99,8 +99,8 @@ static Status reduce_push(Operator *base, size_t input, const Batch *in, Error *
     caller_begin(&op->caller, in, OUT_MANY, err);
     for (size_t i = 0; i < in->rows; i++) {
         weir_row row = caller_row(&op->caller, i);
-        TRY(folder_add(&op->folder, keys_value(entries[i]), row));
-        TRY(folder_emit(&op->folder, keys_value(entries[i]), weir_timestamp(row)));
+        TRY(fold_add(&op->fold, keys_value(entries[i]), row));
+        TRY(fold_emit(&op->fold, keys_value(entries[i]), weir_timestamp(row)));
         keys_leave(&op->keys, entries[i]);
     }
     return caller_end(&op->caller);
@@ -117,9 +117,9 @@ static Status open_reduce(const PlanNode *node, const OperatorContext *context, 
     Reduction *op = operator_new(&type, sizeof *op, context);
     op->caller = (Caller){.op = &op->base, .spec = &spec->call};
     Buffer layout = {0};
-    op->folder = folder_make(&op->caller, spec->reducer.reduce, spec->reducer.context, &layout);
+    op->fold = fold_make(&op->caller, spec->reducer.reduce, spec->reducer.context, &layout);
     TRY(keys_claim(&op->keys, &op->base, spec->call.keys, sizeof(RowList), &layout, err));
-    op->folder.heap = op->keys.heap;
+    op->fold.heap = op->keys.heap;
     *out = &op->base;
     return OK;
 }

@@ -11,13 +11,13 @@ typedef struct {
     RowCodec codec;
     weir_reduce_callback *reduce; /* NULL keeps them all. */
     void *context;
-} Folder;
+} Fold;
 
 /* Sets all but the heap, and describes what is stored. */
-Folder folder_make(Caller *caller, weir_reduce_callback *reduce, void *context, Buffer *layout);
-MUST_USE Status folder_add(const Folder *folder, Ref list, weir_row row);
-MUST_USE Status folder_merge(const Folder *folder, Ref into, Ref from);
+Fold fold_make(Caller *caller, weir_reduce_callback *reduce, void *context, Buffer *layout);
+MUST_USE Status fold_add(const Fold *fold, Ref list, weir_row row);
+MUST_USE Status fold_merge(const Fold *fold, Ref into, Ref from);
 /* The list's rows, in the caller's arena for one call. */
-Batch folder_rows(const Folder *folder, Ref list);
+Batch fold_rows(const Fold *fold, Ref list);
 /* Gives the one row of a list that is reduced, as a call of the caller's. */
-MUST_USE Status folder_emit(const Folder *folder, Ref list, int64_t time);
+MUST_USE Status fold_emit(const Fold *fold, Ref list, int64_t time);

@@ -9,7 +9,7 @@ typedef struct {
     Caller caller;
     Accumulators accumulators;
     char **values; /* By row of the input, as accumulators take them. */
-    Folder folder;
+    Fold fold;
     weir_rows contents; /* Of the window that a callback is processing. */
 } StreamWindow;
 
@@ -90,20 +90,20 @@ static Status keep_row(PaneOperator *base, Ref contents, const Batch *in, size_t
     (void)in;
     (void)err;
     StreamWindow *op = (StreamWindow *)base;
-    return folder_add(&op->folder, contents, caller_row(&op->caller, row));
+    return fold_add(&op->fold, contents, caller_row(&op->caller, row));
 }
 
 static Status merge_rows(PaneOperator *base, Ref into, Ref from, Error *err) {
     (void)err;
-    return folder_merge(&((StreamWindow *)base)->folder, into, from);
+    return fold_merge(&((StreamWindow *)base)->fold, into, from);
 }
 
 static Status give_rows(PaneOperator *base, PaneView pane, Error *err) {
     StreamWindow *op = (StreamWindow *)base;
     const weir_windows *windows = &op->spec->windows;
-    if (windows->reduce) return folder_emit(&op->folder, pane.contents, pane.end - 1);
+    if (windows->reduce) return fold_emit(&op->fold, pane.contents, pane.end - 1);
     Caller *caller = &op->caller;
-    Batch rows = folder_rows(&op->folder, pane.contents);
+    Batch rows = fold_rows(&op->fold, pane.contents);
     rows_lend(&op->contents, &op->spec->call.input, &rows, err);
     op->contents.columns = caller_lend(caller, op->spec->call.input.row, rows.columns).columns;
     weir_window_id id = {key_of(op, pane), pane.start, pane.end};
@@ -137,9 +137,9 @@ static Status open_window(const PlanNode *node, const OperatorContext *context, 
         accumulators_write_layout(&layout, &op->accumulators);
         return panes_start(&op->base, op->accumulators.value_size, &layout, out, err);
     }
-    op->folder = folder_make(&op->caller, spec->windows.reduce, spec->windows.context, &layout);
+    op->fold = fold_make(&op->caller, spec->windows.reduce, spec->windows.context, &layout);
     TRY(panes_start(&op->base, sizeof(RowList), &layout, out, err));
-    op->folder.heap = op->base.keys.heap;
+    op->fold.heap = op->base.keys.heap;
     return OK;
 }
 
