@@ -104,9 +104,11 @@ static size_t count_records(SplitWatch *split, const Batch *batch) {
 void source_watch_count(SourceWatch *watch, Deliveries *deliveries, const Polled *polled,
                         int64_t now_ms) {
     source_watch_follow(watch, now_ms);
-    SplitWatch *split = &watch->splits.items[polled->split->index];
+    SplitWatch unlisted = {0}; /* That of VALUES. */
+    SplitWatch *split =
+        watch->splits.count ? &watch->splits.items[polled->split->index] : &unlisted;
     watch->dead_letters += polled->rejected.count;
-    if (polled->stamps.records) {
+    if (polled->stamps.records && split != &unlisted) {
         if (!split->delays) split->delays = delays_new(watch->delays);
         deliveries_expect(deliveries, split->delays, &polled->stamps);
     }
