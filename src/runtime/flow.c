@@ -118,6 +118,7 @@ Status flow_turn(Pipeline *pipeline, int64_t now_ms, Turn *out, Error *err) {
 }
 
 Status flow_flush(Pipeline *pipeline, Error *err) {
+    TRY(state_store_keep_limit(pipeline->state, err));
     for (size_t i = 0; i < pipeline->sinks.count; i++)
         TRY(sink_operator_flush(pipeline->operators[pipeline->sinks.items[i].node->index], err));
     return OK;
