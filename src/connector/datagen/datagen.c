@@ -69,6 +69,14 @@ static Status datagen_poll(Source *base, Polled *out, Error *err) {
     return OK;
 }
 
+static Extent datagen_measure(Source *base, const Split *split) {
+    (void)split;
+    const DatagenSource *source = (DatagenSource *)base;
+    int64_t count = source->config->row_count;
+    return (Extent){source->moment.first_row, EXTENT_UNKNOWN,
+                    count == INT64_MAX ? EXTENT_UNKNOWN : count};
+}
+
 static void datagen_snapshot(Source *base, Buffer *out) {
     buffer_put_int(out, SNAPSHOT_VERSION);
     buffer_put_int(out, ((DatagenSource *)base)->moment.first_row);
@@ -93,6 +101,8 @@ static Status datagen_open(const void *any_config, const ConnectorContext *conte
     DatagenSource *source = NEW(DatagenSource);
     *source = (DatagenSource){
         .base = {.splits = {&source->only_split, 1, 1},
+                 .unit = "rows",
+                 .measure = datagen_measure,
                  .poll = datagen_poll,
                  .snapshot = datagen_snapshot,
                  .close = datagen_close},
