@@ -2,7 +2,7 @@
 #include "api/session.h"
 #include "plan/copy.h"
 #include "plan/statement/session.h"
-#include "runtime/job.h"
+#include "runtime/script.h"
 #include "weir/job.h"
 
 void step_add_sink(const Step *step, PlanNode *sink) {
@@ -50,10 +50,11 @@ weir_status weir_execute(weir_session *session) {
 
 weir_status weir_validate(weir_session *session) {
     if (!session) return WEIR_ERROR_SQL;
-    JobList jobs;
+    JobList jobs = {0};
     Status status = chain_report(session, &session->error);
     if (status == OK && session->chain.sinks.count)
         status = plan_pending(session, &jobs, &session->error);
+    if (status == OK) status = script_check(&session->host, jobs, &session->error);
     return session_return(session, status);
 }
 

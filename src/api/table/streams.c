@@ -86,20 +86,20 @@ static Status read_physical(const Conversion *c, const AstColumn *column, const 
 }
 
 /* Whether the stream's timestamps are plainly the values of a column of the table. */
-static bool is_stream_time(const weir_stream *stream, const Expr *column) {
+static bool is_stream_time(const Step *step, const weir_stream *stream, const Expr *column) {
     const PlanNode *node = stream->handle.relation.node;
     if (!stream->timed || node->kind != &PLAN_CALC || column->kind != EXPR_COLUMN ||
         column->index == stream_width(stream) || !type_is_timestamp(column->type) ||
         column->type->precision > 3)
         return false;
-    const Expr *value = node->calc.projections[column->index];
-    const Expr *time = node->calc.projections[stream_width(stream)];
-    return expr_equal(value, time) || (time->kind == EXPR_CAST && expr_equal(value, time->args[0]));
+    const Expr *time;
+    return stream_time_of(step, node->calc.projections[column->index], &time) == OK &&
+           expr_equal(time, node->calc.projections[stream_width(stream)]);
 }
 
 static ColumnTraits traits_of(const Conversion *c, size_t index, const Expr *value) {
     ColumnTraits traits = schema_traits(&c->schema, index);
-    if (!c->table.watermark && is_stream_time(c->stream, value)) traits.time = TIME_EVENT;
+    if (!c->table.watermark && is_stream_time(c->step, c->stream, value)) traits.time = TIME_EVENT;
     return traits;
 }
 
