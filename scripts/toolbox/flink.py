@@ -49,9 +49,9 @@ def _compiled_runner(jars: str) -> Path:
     return folder
 
 
-def flink_command(jvm_flags: Sequence[str]) -> list[str]:
+def flink_command(jvm_flags: Sequence[str], more_artifacts: Sequence[str] = ()) -> list[str]:
     """To be followed by the arguments that RunSql.java describes."""
-    jars = class_path("flink", ARTIFACTS)
+    jars = class_path("flink", [*ARTIFACTS, *more_artifacts])
     return [
         "java",
         *(f"--add-opens=java.base/java.{package}=ALL-UNNAMED" for package in OPENED),
