@@ -155,7 +155,9 @@ static Status join(const Step *step, const weir_table *left, const AstFrom *righ
                                         [WEIR_FULL_JOIN] = JOIN_FULL};
     if ((unsigned)kind >= COUNT_OF(kinds))
         return STEP_FAIL(step, "%d is no weir_join_kind", (int)kind);
-    Fragment parsed = {.expr = &(AstExpr){.kind = AST_BOOLEAN, .span = step->span, .value = true}};
+    Fragment parsed = {
+        .expr = &(AstExpr){
+            .kind = AST_BOOLEAN, .type = &BOOLEAN_TYPE, .span = step->span, .value = true}};
     if (condition) TRY(step_parse(step, condition, "the condition", FRAGMENT_EXPRESSION, &parsed));
     AstFrom from = {.kind = FROM_JOIN, .span = step->span};
     from.join = (AstJoin){
