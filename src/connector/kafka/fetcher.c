@@ -163,10 +163,8 @@ int64_t fetcher_end(const Fetcher *fetcher, const Feed *feed) {
     /* To ask would make librdkafka create the topic, and without its opaque value. */
     if (!feed->topic) return MAX(feed->at.end, feed->at.next);
     int64_t first = NO_OFFSET, end = NO_OFFSET;
-    /* Asked sooner, librdkafka would make the topic itself, without its opaque value. */
-    if (feed->topic)
-        rd_kafka_get_watermark_offsets(fetcher->client.handle, feed->at.topic, feed->at.id, &first,
-                                       &end);
+    rd_kafka_get_watermark_offsets(fetcher->client.handle, feed->at.topic, feed->at.id, &first,
+                                   &end);
     return MAX(MAX(end, feed->at.end), feed->at.next);
 }
 
