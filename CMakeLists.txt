@@ -101,6 +101,10 @@ add_executable(weir ${cli_sources})
 target_link_libraries(weir PRIVATE -Wl,--whole-archive weir_api -Wl,--no-whole-archive
                       Threads::Threads ${UNISTRING})
 target_link_options(weir PRIVATE -Wl,--export-dynamic-symbol=weir_*)
+if(WEIR_SANITIZE STREQUAL "thread")
+  target_sources(weir PRIVATE tests/support/c11_threads.c)
+  target_link_options(weir PRIVATE -Wl,--export-dynamic-symbol=__tsan_default_suppressions)
+endif()
 # librdkafka allocates each message on one thread and frees it on another, which is slow in glibc.
 # The library leaves the allocator to its program, and a sanitizer brings its own.
 if(NOT WEIR_SANITIZE)
