@@ -17,7 +17,7 @@ def example(name, folder):
 
 def test_csv_table(kafka, tmp_path):
     topic = unique("one-sensor")
-    with example("csv-table", tmp_path) as program:
+    with example("csv_table", tmp_path) as program:
         rows = program.command(kafka.address, topic, ROOT / "examples/sensors.csv").rows
         failure = program.command(kafka.address, topic, "none.csv", status=1).stderr
     temperatures = ["35.8", "36.3", "32.8", "37.1"]
@@ -47,7 +47,7 @@ def test_stream_to_table(kafka, tmp_path):
     topic = kafka.topic(partitions=3)
     seconds = [*range(20), 26]
     kafka.produce(topic, [reading(each, second) for each in range(3) for second in seconds])
-    with example("stream-to-table", tmp_path) as program:
+    with example("stream_to_table", tmp_path) as program:
         job = program.spawn(kafka.address, topic)
         job.wait_until(
             lambda: (

@@ -163,7 +163,9 @@ static Status from_stream(const Step *step, const weir_stream *stream, const wei
     if (schema) TRY(schema_read(step, schema, &c.table));
     put_stream_columns_first(&c);
     TRY(note_source_watermark(&c));
-    TRY(bind_schema(step->binder, &c.table, &c.schema, step->err));
+    Schema bound;
+    TRY(bind_schema(step->binder, &c.table, &bound, step->err));
+    c.schema = bound;
     TRY(project(&c, &rows));
     if (c.table.watermark && !c.takes_watermark) rows = with_watermark(&c, rows);
     TRY(with_key(&c, upserts, &rows));

@@ -1,7 +1,7 @@
 /* Reads a CSV file as a table, writes one sensor's readings to a Kafka table, and then queries that
  * table and prints it as an append stream.
  *
- *   csv-table localhost:9092 one-sensor examples/sensors.csv
+ *   csv_table localhost:9092 one-sensor examples/sensors.csv
  */
 #include <weir/stream.h>
 #include <weir/table.h>
@@ -46,7 +46,7 @@ static weir_status run(weir_session *session, const char *servers, const char *t
 
 int main(int argc, char **argv) {
     if (argc != 4) {
-        fputs("usage: csv-table SERVERS TOPIC FILE\n", stderr);
+        fputs("usage: csv_table SERVERS TOPIC FILE\n", stderr);
         return 2;
     }
     weir_session *session = weir_open(&(weir_options){.on_print = print});

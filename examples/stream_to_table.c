@@ -1,7 +1,7 @@
 /* Turns a stream of readings such as {"id": "a", "ts": "2026-01-01 12:00:00.000"} into a table in
  * three ways, one for each idea of time, and counts each sensor's readings in windows of each.
  *
- *   stream-to-table localhost:9092 readings
+ *   stream_to_table localhost:9092 readings
  */
 #include <weir/stream.h>
 #include <weir/table.h>
@@ -37,7 +37,7 @@ static int print(void *context, bool to_stderr, weir_text lines) {
 
 int main(int argc, char **argv) {
     if (argc != 3) {
-        fputs("usage: stream-to-table SERVERS TOPIC\n", stderr);
+        fputs("usage: stream_to_table SERVERS TOPIC\n", stderr);
         return 2;
     }
     weir_session *session = weir_open(&(weir_options){.on_print = print});
