@@ -27,5 +27,9 @@ typedef struct Layout {
     const char *own_folder; /* Where the job keeps checkpoints when it runs alone; or NULL. */
 } Layout;
 
+static inline bool layout_has_topic(const Layout *layout, InternalTopic topic) {
+    return topic != TOPIC_SHUFFLE || layout->stages.shuffles.count;
+}
+
 MUST_USE Status layout_make(Arena *arena, const Job *job, const char *name, Layout *out,
                             Error *err);

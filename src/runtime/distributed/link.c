@@ -25,8 +25,12 @@ Status link_open(Link *link, const Site *site, size_t index, const _Atomic bool 
         link->feeds[i].at = partition_make(layout->topics[i], i == TOPIC_JOB ? 0 : (int32_t)index);
     Producer *producer = &link->outlet.producer;
     const char *id = arena_printf(&producer->arena, "%s-%zu", layout->name, index);
-    return transactions_open_shard(&link->outlet.transactions, producer, &site->client, id,
-                                   &link->context, err);
+    TRY(transactions_open_shard(&link->outlet.transactions, producer, &site->client, id,
+                                &link->context, err));
+    for (InternalTopic i = 0; i < INTERNAL_TOPICS; i++)
+        if (layout_has_topic(layout, i))
+            link->topics[i] = producer_add_internal_topic(producer, layout->topics[i]);
+    return OK;
 }
 
 Status link_open_reader(Link *link, const ConnectorContext *context, Error *err) {
@@ -48,9 +52,7 @@ void link_close(Link *link) {
 Status link_send(Link *link, InternalTopic topic, size_t partition, Str key, Str value,
                  Error *err) {
     Producer *producer = &link->outlet.producer;
-    if (!link->topics[topic])
-        link->topics[topic] =
-            producer_add_internal_topic(producer, link->site->layout->topics[topic]);
+
     Outgoing record = {.key = key, .value = value, .envelope = {.timestamp_ms = NO_TIMESTAMP}};
     return producer_send(producer, (Route){link->topics[topic], (int32_t)partition}, &record, err);
 }

@@ -161,7 +161,7 @@ Status site_prepare(Site *site, Error *err) {
     int64_t message_bytes =
         client_config_number(site->layout->client, ROLE_PRODUCE, "message.max.bytes");
     for (InternalTopic which = 0; which < INTERNAL_TOPICS; which++)
-        if (which != TOPIC_SHUFFLE || site->layout->stages.shuffles.count)
+        if (layout_has_topic(site->layout, which))
             TRY(ensure_topic(site, which, &message_bytes, err));
     derive_client(site, message_bytes);
     site->seed_failure.status = find_seed(site, &site->seed_failure);
