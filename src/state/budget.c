@@ -18,18 +18,21 @@ enum {
     LEAST_MAPPED_BYTES = 32 << 20,
     /* Touching pages adds a few megabytes in this time. */
     WATCH_INTERVAL_US = 3000,
+    PAGES_PER_LOOK = 1024,
     SWEEP_CHUNKS = 32, /* Between two looks at the process's size. */
 };
 
 struct Budget {
     MemoryLimit limit;
     int sizes_file; /* /proc/self/statm */
+    _Atomic size_t paced_pages;
+    _Atomic bool is_closing;
 
     pthread_mutex_t lock; /* Guards the rest, and each spill's chunks. */
     size_t unspilled_bytes;
     Spill *spills;
     size_t next_chunk; /* Where the last sweep stopped, counting through all spills. */
-    bool is_watching, is_closing;
+    bool is_watching;
     pthread_t watcher;
     Error failure;
 };
@@ -44,9 +47,7 @@ Budget *budget_new(const MemoryLimit *limit) {
 
 void budget_free(Budget *budget) {
     if (!budget) return;
-    pthread_mutex_lock(&budget->lock);
-    budget->is_closing = true;
-    pthread_mutex_unlock(&budget->lock);
+    atomic_store(&budget->is_closing, true);
     if (budget->is_watching) pthread_join(budget->watcher, NULL);
     pthread_mutex_destroy(&budget->lock);
     if (budget->sizes_file >= 0) close(budget->sizes_file);
@@ -109,17 +110,22 @@ static void sweep(Budget *budget, bool spares_warm, size_t until_percent) {
         sweep_chunk(budget, budget->next_chunk++ % count, spares_warm);
 }
 
+static void sweep_if_over(Budget *budget) {
+    if (!is_over(budget, SWEEP_FROM_PERCENT)) return;
+    pthread_mutex_lock(&budget->lock);
+    sweep(budget, true, SWEEP_TO_PERCENT);
+    sweep(budget, false, SWEEP_FROM_PERCENT);
+    pthread_mutex_unlock(&budget->lock);
+}
+
+void budget_pace(Budget *budget, size_t pages) {
+    size_t before = atomic_fetch_add_explicit(&budget->paced_pages, pages, memory_order_relaxed);
+    if (before % PAGES_PER_LOOK + pages >= PAGES_PER_LOOK) sweep_if_over(budget);
+}
+
 static void *watch(void *argument) {
     Budget *budget = argument;
-    for (bool is_closing = false; !is_closing; usleep(WATCH_INTERVAL_US)) {
-        pthread_mutex_lock(&budget->lock);
-        if (is_over(budget, SWEEP_FROM_PERCENT)) {
-            sweep(budget, true, SWEEP_TO_PERCENT);
-            sweep(budget, false, SWEEP_FROM_PERCENT);
-        }
-        is_closing = budget->is_closing;
-        pthread_mutex_unlock(&budget->lock);
-    }
+    for (; !atomic_load(&budget->is_closing); usleep(WATCH_INTERVAL_US)) sweep_if_over(budget);
     return NULL;
 }
 

@@ -12,6 +12,8 @@
 
 #include <stdatomic.h>
 
+enum { READ_PAGES = 16 }; /* Reading one page of a file maps this many. */
+
 /* The file under one heap. */
 struct Spill {
     Spill *next;
@@ -41,5 +43,8 @@ void budget_note_failure(Budget *budget); /* From errno. */
 void budget_admit(Heap *heap, size_t added);
 /* Moves all of a heap that is worth it to its file. */
 void budget_spill(Heap *heap);
+/* About this many pages are being touched. Since the thread that gives
+ * pages back may be kept waiting, the one that takes them does so too. */
+void budget_pace(Budget *budget, size_t pages);
 /* Before a heap is unmapped. */
 void budget_forget(Heap *heap);

@@ -1,5 +1,7 @@
 #include "state/log.h"
 
+#include "state/budget.h"
+
 enum { LARGEST_SEGMENT = 64 << 10 };
 
 Ref log_append_segment(Heap *heap, Log *log, size_t record_size) {
@@ -22,9 +24,14 @@ void log_splice(Heap *heap, Log *log, Log *from) {
     *from = (Log){0};
 }
 
+static const LogSegment *visit(const Heap *heap, Ref segment) {
+    if (heap->spill) budget_pace(heap->budget, READ_PAGES);
+    return heap_read(heap, segment);
+}
+
 void log_clear(Heap *heap, Log *log) {
     for (Ref ref = log->first; ref;) {
-        LogSegment segment = *HEAP_READ(LogSegment, heap, ref);
+        LogSegment segment = *visit(heap, ref);
         heap_free(heap, ref, (size_t)segment.size_words * HEAP_ALIGNMENT);
         ref = segment.next;
     }
@@ -33,7 +40,7 @@ void log_clear(Heap *heap, Log *log) {
 
 bool log_next_segment(const Heap *heap, LogCursor *cursor) {
     if (!cursor->next) return false;
-    const LogSegment *segment = heap_read(heap, cursor->next);
+    const LogSegment *segment = visit(heap, cursor->next);
     *cursor = (LogCursor){
         .at = (const char *)(segment + 1),
         .end = (const char *)segment + (size_t)segment->used_words * HEAP_ALIGNMENT,

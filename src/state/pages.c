@@ -92,6 +92,7 @@ size_t pages_alloc(Heap *heap, size_t count) {
     *search_from = first + count;
     memset(heap->marks + first, PAGE_CHANGED, count);
     heap->used_pages += count;
+    if (heap->spill) budget_pace(heap->budget, count);
     return first;
 }
 
@@ -166,6 +167,7 @@ void image_take(Heap *heap, unsigned least_mark) {
     size_t chunks_size = pages / HEAP_CHUNK_PAGES * sizeof *heap->chunks;
     HeapImage *image = heap->image = NEW(HeapImage);
     image->page_count = pages;
+    image->budget = heap->budget;
     image->live = NEW_ARRAY(uint64_t, bitmap_words(pages));
     image->held = NEW_ARRAY(uint64_t, bitmap_words(pages));
     image->chunks = memcpy(memory_alloc(chunks_size), heap->chunks, chunks_size);
@@ -183,6 +185,7 @@ void image_take(Heap *heap, unsigned least_mark) {
 }
 
 void image_read(HeapImage *image, size_t page, char *out) {
+    if (image->budget) budget_pace(image->budget, READ_PAGES);
     pthread_mutex_lock(&image->lock);
     char *copy = image->copies[page];
     if (!bitmap_get(image->overflowed, page)) {

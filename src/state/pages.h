@@ -25,6 +25,7 @@ struct HeapImage {
     uint64_t *live; /* A bit per page that was in use. */
     uint64_t *held; /* A bit per page that the image holds. */
     char **chunks;
+    Budget *budget; /* Or NULL. */
 
     pthread_mutex_t lock; /* Guards the rest, and the reader's look at the heap. */
     size_t next_page;     /* The reader is done with those below. */

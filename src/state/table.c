@@ -64,6 +64,7 @@ __attribute__((no_sanitize("thread"))) static void touch_for_writing(const void 
 
 static NOINLINE void prepare_spilled(const Heap *heap, Table *const *tables, size_t stride,
                                      const uint64_t *hashes, size_t count, bool will_write) {
+    budget_pace(heap->budget, count * READ_PAGES);
     for (size_t i = 0; i < count; i++) {
         const Shard *index = &tables[i * stride]->index;
         const Shard *shard = shard_read(heap, index, hashes[i]);
