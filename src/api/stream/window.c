@@ -72,7 +72,7 @@ static Status add_aggregate(Aggregates *draft, const Scope *scope, const AstItem
                               "and a later step can compute with the results");
         return ERR_SQL;
     }
-    AggregationCall call;
+    AggregationCall call = {0};
     TRY(bind_aggregate(step->binder, scope, item->expr, &call, step->err));
     size_t *arguments = ARENA_ARRAY(step->arena, size_t, call.arguments.count);
     for (size_t i = 0; i < call.arguments.count; i++)
