@@ -3,6 +3,8 @@
  * librdkafka uses C11 threads, which the sanitizer does not intercept: it would miss their locks,
  * and crash in a thread that it has not seen start. These go through the POSIX calls instead.
  */
+#pragma GCC visibility push(default)
+
 #include <errno.h>
 #include <pthread.h>
 #include <stdint.h>
