@@ -40,6 +40,21 @@ def test_changes_leave_the_last_row_of_each_key(weir, database, options):
     assert sorted(database.rows(table)) == sorted(tuple(row.values()) for row in rows.values())
 
 
+def test_a_lone_delete_goes_by_the_index(weir, mysql):
+    """Searching the table would run into the row that is locked."""
+    table = mysql.create("a int, b int, PRIMARY KEY (a, b)")
+    mysql.fill(table, 100, "seq, seq")
+    tables = write_changes(weir, "a INT, b INT", [({"a": 50, "b": 50}, None)])
+    keyed = "a INT, b INT, PRIMARY KEY (a, b) NOT ENFORCED"
+    tables += "SET 'table.exec.sink.upsert-materialize' = 'NONE';" + mysql.declare(
+        "t", keyed, table
+    )
+    with mysql.connect() as other:
+        other.cursor().execute(f"SELECT * FROM {table} WHERE a = 1 AND b = 1 FOR UPDATE")
+        weir.run(tables + "INSERT INTO t SELECT * FROM changes;")
+    assert len(mysql.rows(table)) == 99
+
+
 def test_columns_that_are_not_declared_keep_their_values(weir, database):
     table = database.create("v text, id int PRIMARY KEY, kept int DEFAULT 7", ("old", 1, 1))
     weir.run(database.declare("t", KEYED, table) + "INSERT INTO t VALUES (1, 'a'), (2, 'b');")

@@ -85,7 +85,7 @@ static FieldStatus read_timestamp(ValueDecoder *self, Str text, Arena *arena, Co
 /* A text with NULL data is a NULL. */
 static Status read_scalar(ValueDecoder *self, const Field *field, Str text, Arena *arena,
                           Column *column, size_t row, Error *err) {
-    if (UNLIKELY(self->may_be_zero_date && str_starts_with(text, STR("0000-00-00")))) {
+    if (UNLIKELY(self->may_be_zero_date && text.data && str_starts_with(text, STR("0000-00-00")))) {
         if (self->server->zero_dates == ZERO_DATE_FAILS) {
             error_describe(err, ERR_DATA, NO_SPAN, "column `%s` has the zero date", field->name);
             error_hint(err, "zeroDateTimeBehavior=CONVERT_TO_NULL in the URL reads it as NULL");

@@ -95,5 +95,11 @@ void dialect_quote_name(Buffer *out, const Dialect *dialect, const char *name);
 void dialect_quote_text(Buffer *out, const Dialect *dialect, Str text);
 const StoredType *dialect_find_type(const Dialect *dialect, Str name); /* Never NULL. */
 
+/* How many keys of this many columns suit one IN list. From 1000 on, MariaDB's DELETE passes over
+ * the index, and its time to plan a list of rows grows with the square of their number. */
+static inline size_t dialect_list_length(size_t columns) {
+    return columns == 1 ? 900 : 64;
+}
+
 /* Whether a list that is separated by spaces has the word, in any letter case. */
 bool words_include(const char *words, Str word);

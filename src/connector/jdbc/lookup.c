@@ -12,7 +12,7 @@
 #include "connector/jdbc/decode.h"
 #include "connector/jdbc/encode.h"
 
-enum { LIST_KEYS = 900, UNION_KEYS = 64, QUERY_BYTES = 512 << 10 };
+enum { UNION_KEYS = 64, QUERY_BYTES = 512 << 10 };
 
 typedef struct {
     Lookup base;
@@ -99,7 +99,8 @@ static Status ask(void *argument, Error *err) {
 static Status fetch(Search *search, Error *err) {
     JdbcLookup *lookup = search->lookup;
     int64_t retries = lookup->config->lookup_retries;
-    search->keys_per_query = lookup->plain_equality ? LIST_KEYS : UNION_KEYS;
+    search->keys_per_query =
+        lookup->plain_equality ? dialect_list_length(lookup->encoder.count) : UNION_KEYS;
     Status status = database_attempt(&lookup->database, retries, ask, search, err);
     if (status != ERR_DATA) return status;
     search->keys_per_query = 1;

@@ -230,10 +230,10 @@ static SavedScan read_saved(Str bytes) {
     return saved;
 }
 
-void jdbc_describe_scan(Buffer *out, Str bytes) {
-    SavedScan saved = read_saved(bytes);
-    buffer_printf(out, "%s row %" PRId64 "\n", saved.at_end ? "ended with" : "read up to",
-                  saved.given.rows);
+void jdbc_describe_scan(Buffer *out, Str saved) {
+    SavedScan scan = read_saved(saved);
+    buffer_printf(out, "%s row %" PRId64 "\n", scan.at_end ? "ended with" : "read up to",
+                  scan.given.rows);
 }
 
 /* The primary key, if its text can stand for it in a comparison. */

@@ -13,7 +13,7 @@ enum {
     MAX_WAITING_BYTES = 8 << 20,
     IDLE_FLUSH_ROWS = 100, /* Flink's default for 'sink.buffer-flush.max-rows'. */
     STATEMENT_BYTES = 512 << 10,
-    STATEMENT_ROWS = 900, /* From 1000 keys on, MariaDB no longer deletes by the index. */
+    INSERT_ROWS = 1000,
 };
 
 /* In the waiting text, its key is followed by its row. An append has no key, and a delete no row.
@@ -86,9 +86,15 @@ static Status run_statement(JdbcSink *sink, Changes *rest, Error *err) {
     Buffer *sql = &sink->database.sql;
     bool deletes = is_delete(rest->items);
     Wrapping statement = deletes ? sink->deleting : sink->inserting;
+    size_t most = deletes ? dialect_list_length(sink->keys.count) : INSERT_ROWS;
     buffer_add_cstr(sql, statement.before);
-    for (size_t count = 0; rest->count && is_delete(rest->items) == deletes &&
-                           count < STATEMENT_ROWS && (!count || sql->size < STATEMENT_BYTES);
+    if (deletes && sink->keys.count > 1) {
+        /* Given a list of just one row, MariaDB would search the whole table. */
+        buffer_add(sql, item_of(sink, rest->items));
+        buffer_add_char(sql, ',');
+    }
+    for (size_t count = 0; rest->count && is_delete(rest->items) == deletes && count < most &&
+                           (!count || sql->size < STATEMENT_BYTES);
          count++) {
         if (count) buffer_add_char(sql, ',');
         buffer_add(sql, item_of(sink, rest->items));
