@@ -38,14 +38,18 @@ static inline weir_session *console_open(void) {
     return console_session;
 }
 
-/* Runs what has been built, closes the session, and gives the program's exit status. */
-static inline int console_run(weir_session *session) {
-    weir_status status = weir_execute(session);
+/* Reports how the last job ended, closes the session, and gives the program's exit status. */
+static inline int console_close(weir_session *session, weir_status status) {
     if (status != WEIR_OK) fputs(weir_last_error(session)->report, stderr);
     signal(SIGINT, SIG_IGN);
     signal(SIGTERM, SIG_IGN);
     weir_close(session);
     return status == WEIR_OK ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+/* Runs what has been built, and closes. */
+static inline int console_run(weir_session *session) {
+    return console_close(session, weir_execute(session));
 }
 
 /* An environment variable, or its default. */
