@@ -50,7 +50,7 @@ static void warn_of_other_unit(Arena *arena, const Reporter *reporter, const cha
             "%s%s%s is %s, which looks like %s since 1970, but is read in another unit; "
             "TO_TIMESTAMP_LTZ(%s, %d) gives %s UTC",
             place, *place ? ": " : "", name, value, units[i].name, name, units[i].precision,
-            time_text(arena, &TIMESTAMP3_TYPE, llround(seconds * 1000), NULL));
+            time_text(arena, &TIMESTAMP3_TYPE, llround(seconds * 1000), zone_load(arena, "UTC")));
     }
 }
 

@@ -79,26 +79,56 @@ Status event_time_start(EventTime *event_time, Error *err) {
     return send_due(event_time, err);
 }
 
+/* Nothing for a time that is a plain column. */
+static void write_why_null(Buffer *out, const EventTime *event_time, const Batch *batch,
+                           size_t row) {
+    const Expr *time = event_time->scan->scan.watermark->time;
+    if (time->kind == EXPR_COLUMN) return;
+    Buffer inputs = {0};
+    write_read_columns(&inputs, time, event_time->scan->type, batch, row);
+    buffer_add(out, STR(": "));
+    expr_write(out, time, event_time->scan->type);
+    buffer_printf(out, " gives NULL%s%s", inputs.size ? " where " : "", buffer_cstr(&inputs));
+    buffer_free(&inputs);
+}
+
+static const char NULL_TIME_FIX[] =
+    "give TO_TIMESTAMP the pattern that the text has, which is 'yyyy-MM-dd HH:mm:ss' unless you "
+    "give one; or declare the time as a computed column with a default from COALESCE";
+
 static Status refuse_null_time(const EventTime *event_time, const Batch *batch, size_t row,
                                Error *err) {
     const WatermarkSpec *spec = event_time->scan->scan.watermark;
     Buffer cause = {0};
-    if (spec->time->kind != EXPR_COLUMN) {
-        Buffer inputs = {0};
-        write_read_columns(&inputs, spec->time, event_time->scan->type, batch, row);
-        buffer_add(&cause, STR(": "));
-        expr_write(&cause, spec->time, event_time->scan->type);
-        buffer_printf(&cause, " gives NULL%s%s", inputs.size ? " where " : "",
-                      buffer_cstr(&inputs));
-        buffer_free(&inputs);
-    }
+    write_why_null(&cause, event_time, batch, row);
     error_describe(err, ERR_DATA, spec->time->span, "%s: the event time `%s` is NULL%s",
                    batch_place(batch, row).text, spec->column, buffer_cstr(&cause));
-    error_hint(err,
-               "every row needs a time: give TO_TIMESTAMP the pattern that the text has, which is "
-               "'yyyy-MM-dd HH:mm:ss' unless you give one; or "
-               "declare the time as a computed column with a default from COALESCE");
+    error_hint(err, "every row needs a time: %s", NULL_TIME_FIX);
     buffer_free(&cause);
+    return ERR_DATA;
+}
+
+/* From Kafka a row passes without a time. If a step that needs one then fails on that record, only
+ * the source can say why it has none. */
+static COLD Status explain_null_time(const EventTime *event_time, const Batch *batch, Error *err) {
+    const WatermarkSpec *spec = event_time->scan->scan.watermark;
+    if (err->status != ERR_DATA || !is_periodic(event_time) || spec->time->kind == EXPR_COLUMN ||
+        !event_time->head->lateness_grain_ms)
+        return err->status;
+    for (size_t row = 0; row < batch->rows; row++) {
+        if (column_is_valid(&batch->columns[batch->column_count - 1], row)) continue;
+        Place place = batch_place(batch, row);
+        size_t size = strlen(place.text);
+        if (strncmp(err->message, place.text, size) != 0 || err->message[size] != ':') continue;
+        Error failure = *err;
+        Buffer cause = {0};
+        write_why_null(&cause, event_time, batch, row);
+        error_describe(err, ERR_DATA, failure.span, "%s%s", failure.message, buffer_cstr(&cause));
+        error_hint(err, "leave such rows out with WHERE `%s` IS NOT NULL; or %s", spec->column,
+                   NULL_TIME_FIX);
+        buffer_free(&cause);
+        break;
+    }
     return ERR_DATA;
 }
 
@@ -245,7 +275,8 @@ static Status stamp_and_push(EventTime *event_time, const Split *split, const Ba
     const SplitClock *clock = &event_time->splits.clocks.items[split->index];
     SplitStep step = {&batch, &watermarks, clock->watermark, .sent = event_time->head->watermark,
                       .was_idle = was_idle};
-    TRY(push_stamped(event_time, split, &batch, &watermarks, err));
+    if (push_stamped(event_time, split, &batch, &watermarks, err) != OK)
+        return explain_null_time(event_time, &batch, err);
     step.after = clock->watermark;
     late_causes_watch(&event_time->causes, &step);
     return OK;

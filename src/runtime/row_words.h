@@ -10,5 +10,5 @@
 void write_read_columns(Buffer *out, const Expr *expr, const Type *row_type, const Batch *batch,
                         size_t row);
 
-/* Milliseconds since 1970, as a timestamp of precision 3 or less. An instant needs a zone. */
+/* Milliseconds since 1970, as a timestamp of precision 3 or less. */
 const char *time_text(Arena *arena, const Type *type, int64_t time, const Zone *zone);

@@ -81,8 +81,8 @@ static const char *why_no_input(const Patient *patient) {
     bool has_read = watch->rows || watch->dead_letters || source->counts.of[RECORDS_READ] ||
                     source->counts.of[RECORDS_SKIPPED];
     if (has_read || watch->open->ended || silent_ms < doctor->patience_ms) return NULL;
-    return arena_printf(&doctor->scratch, "`%s` has given no records in %" PRId64 " s: %s",
-                        patient->node->scan.table.name, silent_ms / 1000,
+    return arena_printf(&doctor->scratch, "`%s` has given no records in %.10g s: %s",
+                        patient->node->scan.table.name, in_seconds(silent_ms),
                         source->why_quiet ? source->why_quiet
                                           : "check that its options name the right place, and "
                                             "that something writes there");

@@ -38,6 +38,11 @@ static inline Patient *patient_input(const Patient *patient, size_t input) {
 }
 
 const char *patient_place(const Patient *patient); /* "job.sql:12" */
+/* For "%.10g s": whole seconds, or tenths of the first few. */
+static inline double in_seconds(int64_t ms) {
+    return (double)(ms - ms % (ms < 10000 ? 100 : 1000)) / 1000;
+}
+
 /* Reports a condition, or withdraws it if `text` is NULL. */
 void patient_diagnose(Patient *patient, DiagnosisKind kind, const char *text);
 

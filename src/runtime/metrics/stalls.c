@@ -2,8 +2,6 @@
 #include "runtime/metrics/patient.h"
 #include "runtime/row_words.h"
 
-#include <inttypes.h>
-
 typedef struct {
     Patient *waiting;
     Arena *arena;
@@ -74,8 +72,10 @@ static const char *what_waits(const Stall *stall) {
     if (!figures->has_open_window)
         return arena_printf(stall->arena, "%s (%s) cannot let go of its rows",
                             stall->waiting->node->state_name, place);
-    const char *start = time_text(stall->arena, &TIMESTAMP3_TYPE, figures->window.start, NULL);
-    const char *end = time_text(stall->arena, &TIMESTAMP3_TYPE, figures->window.end, NULL);
+    const char *start =
+        time_text(stall->arena, &TIMESTAMP3_TYPE, figures->window.start, stall->time->zone);
+    const char *end =
+        time_text(stall->arena, &TIMESTAMP3_TYPE, figures->window.end, stall->time->zone);
     if (figures->window.start == figures->window.end)
         return arena_printf(stall->arena, "the session that ends at %s (%s) is open", end, place);
     return arena_printf(stall->arena, "the window [%s, %s) (%s) is open", start, end, place);
@@ -97,10 +97,10 @@ static const char *held_by_split(const Stall *stall) {
         doctor->now_ms - stall->origin->source->splits.items[split->index].rows_at_ms;
     if (silent_ms >= doctor->patience_ms)
         return arena_printf(stall->arena,
-                            "%s has had no records for %" PRId64
-                            " s and holds back the watermark of `%s`, so %s; to go on without a "
+                            "%s has had no records for %.10g s and holds back the watermark of "
+                            "`%s`, so %s; to go on without a "
                             "silent partition, %s",
-                            split->origin.name, silent_ms / 1000, table, what_waits(stall),
+                            split->origin.name, in_seconds(silent_ms), table, what_waits(stall),
                             IDLENESS_FIX);
     return arena_printf(stall->arena,
                         "%s holds back the watermark of `%s`, so %s: it %s, while %s %s; check the "
@@ -115,12 +115,12 @@ static const char *held_by_input(const Stall *stall, int64_t silent_ms) {
     const char *input = junction->node->kind == &PLAN_UNION ? "one input of the UNION"
                         : stall->slow_input                 ? "the right input of the join"
                                                             : "the left input of the join";
-    const char *fix = silent_ms < stall->waiting->doctor->patience_ms
-                          ? "check the times in its records, and the delay in its WATERMARK clause"
-                          : arena_printf(stall->arena,
-                                         "it has had no records for %" PRId64
-                                         " s; to go on without a silent input, %s",
-                                         silent_ms / 1000, IDLENESS_FIX);
+    const char *fix =
+        silent_ms < stall->waiting->doctor->patience_ms
+            ? "check the times in its records, and the delay in its WATERMARK clause"
+            : arena_printf(stall->arena,
+                           "it has had no records for %.10g s; to go on without a silent input, %s",
+                           in_seconds(silent_ms), IDLENESS_FIX);
     return arena_printf(stall->arena, "`%s`, %s at %s, %s and holds back the watermark, so %s; %s",
                         stall->origin->node->scan.table.name, input, patient_place(junction),
                         standing_of(stall, stall->origin->op->watermark), what_waits(stall), fix);
@@ -131,8 +131,8 @@ static const char *what_will_close(const Stall *stall, int64_t silent_ms) {
     const char *silence =
         silent_ms < stall->waiting->doctor->patience_ms
             ? ""
-            : arena_printf(stall->arena, "`%s` has had no records for %" PRId64 " s, and ", table,
-                           silent_ms / 1000);
+            : arena_printf(stall->arena, "`%s` has had no records for %.10g s, and ", table,
+                           in_seconds(silent_ms));
     const char *record = "a later record";
     if (stall->waiting->figures->has_open_window)
         record = arena_printf(stall->arena, "a record of about %s",
