@@ -205,7 +205,7 @@ static void warn_of_growth(PlanBuilder *builder, const JoinPlan *plan, PlanNode 
     if (!grows || plan->method != METHOD_REGULAR) return;
     node->growth =
         arena_printf(builder->arena, "%s keeps the rows of both sides", plan->join.clause);
-    node->growth_fix = "bound the time between the two rows, or join in windows";
+    node->growth_fix = "bound the time between the two rows (an interval join), or join in windows";
 }
 
 Relation relation_join(PlanBuilder *builder, Join join) {

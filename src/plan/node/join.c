@@ -93,10 +93,11 @@ static void derive_join(Arena *arena, const PlanNode *node, Changes *out) {
     if (plan->method == METHOD_REGULAR && !plan->run.only_final_rows && type != INNER_JOIN &&
         type != SEMI_JOIN) {
         out->deletes = true;
-        changes_blame(out, plan->join.clause, node->span,
-                      join_gives_pairs(type)
-                          ? "bound the time between the two rows, or join in windows"
-                          : "compare the rows of one window, by window_start and window_end");
+        changes_blame(
+            out, plan->join.clause, node->span,
+            join_gives_pairs(type)
+                ? "bound the time between the two rows (an interval join), or join in windows"
+                : "compare the rows of one window, by window_start and window_end");
     }
     derive_keys(arena, node, out);
 }
