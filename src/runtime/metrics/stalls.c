@@ -182,7 +182,8 @@ static bool waits_for_time(const Patient *patient) {
 void examine_waiting(Patient *patient) {
     Doctor *doctor = patient->doctor;
     const OperatorFigures *figures = patient->figures;
-    int64_t needed = figures->has_open_window ? figures->window.due : patient->op->watermark + 1;
+    int64_t needed = figures->has_open_window ? figures->window.due
+                                              : MIN(patient->op->watermark, WATERMARK_END - 1) + 1;
     if (!waits_for_time(patient)) {
         patient->awaited_since_ms = 0;
     } else if (!patient->awaited_since_ms || needed != patient->awaited) {
