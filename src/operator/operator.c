@@ -57,14 +57,6 @@ void operator_measure(Operator *op, OperatorFigures *sum) {
     if (op->type->measure) op->type->measure(op, sum);
 }
 
-void operator_absorb(Operator *op, Operator *copy) {
-    op->rows_in += copy->rows_in;
-    op->rows_out += copy->rows_out;
-    op->late_rows += copy->late_rows;
-    op->busy_ns += copy->busy_ns;
-    copy->rows_in = copy->rows_out = copy->late_rows = copy->busy_ns = 0;
-}
-
 void operator_note_key(Operator *op, size_t input, const Column *keys, size_t count) {
     if (op->pairing.keys[input] || !count) return;
     Buffer text = {0}, value = {0};

@@ -131,9 +131,6 @@ void operator_connect(Operator *from, Operator *to, size_t input);
 
 /* Adds an operator's figures to `sum`, which may hold those of other instances of its plan node. */
 void operator_measure(Operator *op, OperatorFigures *sum);
-/* Moves the counts of a copy, which no other thread is using, to the operator that it stands for.
- */
-void operator_absorb(Operator *op, Operator *copy);
 /* For a join: keeps the first row of `keys` as an example of what an input gives. */
 void operator_note_key(Operator *op, size_t input, const Column *keys, size_t count);
 
