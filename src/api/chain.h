@@ -50,7 +50,7 @@ typedef struct {
     Error mistake; /* Its status is OK while there is none. */
     Binder binder;
     LIST(PendingSink) sinks;
-    LIST(ChainHook) after_execute; /* Run whenever weir_execute returns, even from a mistake. */
+    LIST(ChainHook) after_execute; /* Run when weir_execute returns, and when step_show fails. */
 } Chain;
 
 typedef struct {

@@ -35,16 +35,18 @@ static Status plan_pending(weir_session *session, JobList *out, Error *err) {
     return ERR_SQL;
 }
 
+static void run_hooks(const Chain *chain) {
+    for (size_t i = 0; i < chain->after_execute.count; i++)
+        chain->after_execute.items[i].run(chain->after_execute.items[i].context);
+}
+
 weir_status weir_execute(weir_session *session) {
     if (!session) return WEIR_ERROR_SQL;
     JobList jobs;
     Status status = plan_pending(session, &jobs, &session->error);
     session->chain.sinks.count = 0;
     if (status == OK) status = session_run(session, jobs, &session->error);
-    for (size_t i = 0; i < session->chain.after_execute.count; i++) {
-        ChainHook hook = session->chain.after_execute.items[i];
-        hook.run(hook.context);
-    }
+    run_hooks(&session->chain);
     return session_return(session, status);
 }
 
@@ -85,5 +87,7 @@ static Status show(Step *step, Relation rows, Error *err) {
 
 weir_status step_show(Step *step, Relation rows) {
     if (!step->session) return WEIR_ERROR_SQL;
-    return session_return(step->session, show(step, rows, &step->session->error));
+    Status status = show(step, rows, &step->session->error);
+    if (status != OK) run_hooks(&step->session->chain);
+    return session_return(step->session, status);
 }
