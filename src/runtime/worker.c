@@ -195,7 +195,7 @@ static Status back_off(Worker *worker, Error *err) {
     return OK;
 }
 
-static void warn_of_growth(const Job *job) {
+void worker_warn_of_growth(const Job *job) {
     for (size_t i = 0; i < job->plan->nodes.count; i++) {
         const PlanNode *node = job->plan->nodes.items[i];
         if (!plan_state_only_grows(node)) continue;
@@ -215,7 +215,7 @@ static void warn_of_growth(const Job *job) {
 
 Status worker_run(Worker *worker, Error *err) {
     const Job *job = worker->job;
-    warn_of_growth(job);
+    worker_warn_of_growth(job);
     Error damage = {0};
     for (;;) {
         Attempt attempt = {.worker = worker, .newest_is_damaged = damage.status ? &damage : NULL};

@@ -18,3 +18,5 @@ typedef struct {
 
 /* Also returns OK when the host has stopped it. */
 MUST_USE Status worker_run(Worker *worker, Error *err);
+/* Of each state that nothing bounds. */
+void worker_warn_of_growth(const Job *job);

@@ -176,6 +176,7 @@ static Status join(Member *member, const Job *job, Error *err) {
     TRY(await_members(site, job_check_members, err));
     TRY(site_prepare(site, err));
     report_start(site);
+    worker_warn_of_growth(job);
     member->shards = ARENA_ARRAY(&site->arena, HeldShard *, layout->shard_count);
     MembershipSpec spec = {
         .group = layout->name,
