@@ -1,12 +1,12 @@
 /* Turns a stream of readings such as {"id": "a", "ts": "2026-01-01 12:00:00.000"} into a table in
  * three ways, one for each idea of time, and counts each sensor's readings in windows of each.
  *
- *   stream_to_table localhost:9092 readings
+ *     KAFKA=localhost:9092 TOPIC=readings build/examples/stream_to_table
  */
+#include "console.h"
+
 #include <weir/stream.h>
 #include <weir/table.h>
-
-#include <stdio.h>
 
 static const weir_schema by_field = {
     .watermark = {"ts", "ts - INTERVAL '5' SECOND"},
@@ -28,23 +28,11 @@ static void count(weir_stream *readings, const weir_schema *schema, const char *
     weir_print(weir_table_to_stream(table), time);
 }
 
-static int print(void *context, bool to_stderr, weir_text lines) {
-    (void)context;
-    fwrite(lines.data, 1, lines.size, to_stderr ? stderr : stdout);
-    fflush(stdout);
-    return 0;
-}
-
-int main(int argc, char **argv) {
-    if (argc != 3) {
-        fputs("usage: stream_to_table SERVERS TOPIC\n", stderr);
-        return 2;
-    }
-    weir_session *session = weir_open(&(weir_options){.on_print = print});
-    if (!session) return 1;
+int main(void) {
+    weir_session *session = console_open();
     weir_kafka_source source = {
-        .servers = argv[1],
-        .topics = WEIR_NAMES(argv[2]),
+        .servers = setting("KAFKA", "localhost:9092"),
+        .topics = WEIR_NAMES(setting("TOPIC", "readings")),
         .format = "json",
         .columns = "id STRING, ts TIMESTAMP(3)",
         .watermarks = {WEIR_MONOTONOUS}, /* Of the records' own timestamps. */
@@ -53,9 +41,5 @@ int main(int argc, char **argv) {
     count(readings, &by_field, "ts", 10000);
     count(readings, &by_record, "written", 10000);
     count(readings, &by_clock, "seen", 1000);
-
-    weir_status status = weir_execute(session);
-    fputs(weir_last_error(session)->report, stderr);
-    weir_close(session);
-    return status != WEIR_OK;
+    return console_run(session);
 }

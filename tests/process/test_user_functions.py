@@ -131,3 +131,41 @@ def test_the_state_of_an_aggregate_survives_a_kill(weir, library, kafka):
     rows = weir.start(script).wait_for_rows(200)
     assert rows[0] == f"-U[1400, {statistics.median(values[:1400])}]"
     assert rows[-1] == f"+U[1500, {statistics.median(values)}]"
+
+
+def test_state_of_another_version_is_refused(weir, library, tmp_path):
+    source = (EXAMPLE / "functions.c").read_text()
+    newer = build(source.replace(".add = add", ".version = 2, .add = add"), tmp_path / "newer.so")
+    query = """
+        SET 'execution.checkpointing.interval' = '1 h';
+        CREATE TABLE endless (n INT) WITH ('connector' = 'datagen', 'rows-per-second' = '100');
+        SELECT median(n) FROM endless
+    """
+    job = weir.start(create(library, "median") + query)
+    job.wait_for_rows(1)
+    job.stop()
+    assert "version 2" in weir.run(create(newer, "median") + query, status=1).stderr
+
+
+def test_a_failing_aggregate_names_its_record(weir, tmp_path):
+    source = """
+        #include <weir/function.h>
+        static weir_status add(void *_, weir_accumulator *state, weir_row row, weir_out *out) {
+            return weir_get_int(row, 0) == 7 ? weir_fail(out, "unlucky") : WEIR_OK;
+        }
+        static weir_status result(void *_, weir_accumulator *state, weir_out *out) {
+            return WEIR_OK;
+        }
+        WEIR_FUNCTION(picky) = {"INT", "INT", .aggregate = {.add = add, .result = result}};
+    """
+    (tmp_path / "in.csv").write_text("1\n2\n7\n3\n")
+    script = create(build(source, tmp_path / "picky.so"), "picky")
+    script += """
+        CREATE TABLE t (n INT, ts AS TO_TIMESTAMP_LTZ(n, 0), WATERMARK FOR ts AS ts)
+        WITH ('connector' = 'filesystem', 'path' = 'in.csv', 'format' = 'csv');
+        SELECT picky(n) FROM t WHERE n > 1 GROUP BY
+    """
+    for keys in ("n", "TUMBLE(ts, INTERVAL '1' MINUTE)"):
+        assert (
+            "in.csv line 3: the function picky: unlucky" in weir.run(script + keys, status=1).stderr
+        )
