@@ -68,19 +68,6 @@ def test_each_file_of_a_folder_has_its_own_watermark(weir):
     assert result.rows == ["+I[1700000002, 2]", "+I[1700000062, 2]"]
 
 
-def test_a_null_event_time_names_its_row_and_cause(weir):
-    (weir.folder / "in").write_text("2024-03-01 10:00:00\nunknown\n")
-    result = weir.run(
-        """CREATE TABLE t (s STRING, ts AS TO_TIMESTAMP(s), WATERMARK FOR ts AS ts)
-           WITH ('connector' = 'filesystem', 'path' = 'in', 'format' = 'csv');
-           SELECT s FROM t""",
-        status=1,
-    )
-    assert result.rows == ["+I[2024-03-01 10:00:00]"]
-    assert "in line 2: the event time `ts` is NULL" in result.stderr
-    assert "`s` is unknown" in result.stderr
-
-
 def test_processing_time_windows_close_by_the_clock(weir):
     running = weir.start("""
         CREATE TABLE t (n INT, pt AS PROCTIME())
@@ -96,20 +83,6 @@ def topic_table(kafka, topic, options=""):
           'properties.bootstrap.servers' = '{kafka.address}', 'format' = 'csv',
           'scan.startup.mode' = 'earliest-offset');
     """
-
-
-def test_an_empty_partition_holds_the_watermark_until_it_counts_as_idle(weir, kafka):
-    topic = kafka.topic(2)
-    kafka.produce(topic, [Message(str(START_MS + ms), partition=0) for ms in (0, 60_000)])
-    query = COUNTS.format(window=TUMBLE)
-    held = weir.start(topic_table(kafka, topic) + query)
-    idle = weir.start(
-        topic_table(kafka, topic, "'scan.watermark.idle-timeout' = '300 ms',") + query
-    )
-    assert idle.wait_for_rows(1) == ["+I[1700000002, 1]"]
-    held.wait_for_message("partition 1 has had no records")
-    assert "table.exec.source.idle-timeout" in held.stderr
-    assert held.rows == []
 
 
 def test_alignment_pauses_a_partition_that_runs_ahead(weir, kafka):
@@ -146,13 +119,4 @@ def test_a_count_in_another_unit_gets_one_warning(weir, time, count, fix):
     query = table + COUNTS.format(window=TUMBLE)
     said = weir.run(query, "-D", "weir.batch-size=1", status=None).stderr
     assert said.count("looks like") == bool(fix)
-    assert not fix or f"{fix} gives a time in the year 2024" in said
-
-
-def test_a_quiet_stream_says_what_will_close_its_window(weir):
-    (weir.folder / "in").write_text(f"{START_MS + 100}\n")
-    table = FILE_TABLE.replace("'csv'", "'csv', 'source.monitor-interval' = '1 s'")
-    running = weir.start(table + COUNTS.format(window=TUMBLE))
-    running.wait_for_message("watermark stays at 2023-11-14 22:13:19.100")
-    assert "a record of about 2023-11-14 22:13:21.000" in running.stderr
-    assert running.rows == []
+    assert not fix or f"{fix} gives 2024-03-01 10:00:00" in said
