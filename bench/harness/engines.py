@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import IO
 
 from harness import tables
 from harness.workloads import Scratch
@@ -48,24 +49,24 @@ class Engine(ABC):
     @abstractmethod
     def cost(self, job: Job, rows: int) -> Cost: ...
 
-    def _fresh_environment(self) -> dict[str, str]:
+    def fresh_environment(self) -> dict[str, str]:
         state = self.scratch.folder / "state"
         for folder in (state, self.scratch.output):
             shutil.rmtree(folder, ignore_errors=True)
         return {**os.environ, "TZ": "UTC", "WEIR_STATE_DIR": str(state)}
 
     def final_table(self, script: Path) -> tables.Table:
-        lines = tables.output_of([*self.command(), str(script)], self._fresh_environment())
+        lines = tables.output_of([*self.command(), str(script)], self.fresh_environment())
         return tables.of_changelog(lines)
 
-    def process_cost(self, *arguments: str | Path) -> Cost:
+    def process_cost(self, *arguments: str | Path, output: IO[str] | None = None) -> Cost:
         """Of one whole process, with all its threads."""
         command: Sequence[str | Path] = [*self.command(), *arguments]
-        environment, null = self._fresh_environment(), subprocess.DEVNULL
+        environment, null = self.fresh_environment(), subprocess.DEVNULL
         with tempfile.TemporaryFile("w+") as messages:
             start = time.perf_counter()
             run = subprocess.Popen(
-                command, env=environment, stdin=null, stdout=null, stderr=messages
+                command, env=environment, stdin=null, stdout=output or null, stderr=messages
             )
             _, status, usage = os.wait4(run.pid, 0)
             wall_s = time.perf_counter() - start
@@ -99,10 +100,11 @@ class Weir(Engine):
 
 class Flink(Engine):
     name = "flink"
+    more_artifacts: Sequence[str] = ()
 
     @cached_property
     def _java(self) -> list[str]:
-        return flink_command(FLINK_JVM)
+        return flink_command(FLINK_JVM, self.more_artifacts)
 
     def command(self) -> list[str]:
         return [*self._java, "-Dpipeline.object-reuse=true"]

@@ -5,8 +5,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
+#include <linux/userfaultfd.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum {
@@ -33,6 +35,7 @@ struct Budget {
     Spill *spills;
     size_t next_chunk; /* Where the last sweep stopped, counting through all spills. */
     bool is_watching;
+    int fault_file; /* Once it is watching. See map_single_pages. */
     pthread_t watcher;
     Error failure;
 };
@@ -40,6 +43,7 @@ struct Budget {
 Budget *budget_new(const MemoryLimit *limit) {
     Budget *budget = NEW(Budget);
     budget->limit = *limit;
+    budget->fault_file = -1;
     budget->sizes_file = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
     pthread_mutex_init(&budget->lock, NULL);
     return budget;
@@ -49,6 +53,7 @@ void budget_free(Budget *budget) {
     if (!budget) return;
     atomic_store(&budget->is_closing, true);
     if (budget->is_watching) pthread_join(budget->watcher, NULL);
+    if (budget->fault_file >= 0) close(budget->fault_file);
     pthread_mutex_destroy(&budget->lock);
     if (budget->sizes_file >= 0) close(budget->sizes_file);
     free(budget);
@@ -164,12 +169,29 @@ int budget_open_file(Budget *budget) {
     return file;
 }
 
+static int open_fault_file(void) {
+    enum { FEATURE_WP_ASYNC = 1 << 15 }; /* From Linux 6.7. */
+    int file = (int)syscall(SYS_userfaultfd, O_CLOEXEC | UFFD_USER_MODE_ONLY);
+    ioctl(file, UFFDIO_API, &(struct uffdio_api){.api = UFFD_API, .features = FEATURE_WP_ASYNC});
+    return file;
+}
+
+/* Linux maps READ_PAGES at each read, which makes a random one three times as dear. It does not in
+ * a range that is registered for write protection, though nothing is ever protected. Where that is
+ * refused, only speed is lost. */
+static void map_single_pages(const Budget *budget, char *chunk) {
+    madvise(chunk, HEAP_CHUNK, MADV_RANDOM);
+    struct uffdio_register range = {{(uintptr_t)chunk, HEAP_CHUNK}, UFFDIO_REGISTER_MODE_WP, 0};
+    ioctl(budget->fault_file, UFFDIO_REGISTER, &range);
+}
+
 static bool start_watching(Budget *budget) {
     pthread_mutex_lock(&budget->lock);
     bool is_first = !budget->is_watching;
     if (is_first)
         budget->is_watching = !(errno = pthread_create(&budget->watcher, NULL, watch, budget));
     bool is_watching = budget->is_watching;
+    if (is_first && is_watching) budget->fault_file = open_fault_file();
     pthread_mutex_unlock(&budget->lock);
     if (!is_watching) budget_note_failure(budget);
     if (is_first && is_watching)
@@ -212,7 +234,7 @@ static bool spill_chunk(Heap *heap, bool is_untouched) {
              offset) == MAP_FAILED)
         memory_exhausted("the map of a job's state");
     if (heap->image) pthread_mutex_unlock(&heap->image->lock);
-    madvise(chunk, HEAP_CHUNK, MADV_RANDOM);
+    map_single_pages(heap->budget, chunk);
     pthread_mutex_lock(&heap->budget->lock);
     spill->chunks[spill->chunk_count++] = chunk;
     heap->budget->unspilled_bytes -= HEAP_CHUNK;

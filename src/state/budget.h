@@ -12,7 +12,7 @@
 
 #include <stdatomic.h>
 
-enum { READ_PAGES = 16 }; /* Reading one page of a file maps this many. */
+enum { READ_PAGES = 16 }; /* Reading one page of a file may map this many. */
 
 /* The file under one heap. */
 struct Spill {
