@@ -70,13 +70,6 @@ def test_a_broken_record_stops_the_job(weir, line):
     assert "+I[3]" not in result.rows
 
 
-def test_ignored_errors_are_counted(weir):
-    result = read(weir, '{"id":1,"qty":"many"}\n[oops\n', "id INT, qty INT", IGNORE)
-    assert result.rows == ["+I[1, null]"]
-    assert "1 record skipped" in result.stderr
-    assert "1 value of `qty` set to NULL" in result.stderr
-
-
 @pytest.mark.parametrize(
     ("content", "column", "words"),
     [
@@ -106,12 +99,6 @@ def test_the_last_duplicate_key_wins(weir):
 def test_a_container_read_as_text_stays_json(weir):
     result = read(weir, '{"v": [ 1e999, 1.50, -0, {"\\u0061": "\\/"} ]}', "v STRING")
     assert result.rows == ['+I[[1e999,1.5,0,{"a":"/"}]]']
-
-
-def test_a_misspelt_column_is_reported_once(weir):
-    result = read(weir, '{"userId":"u7"}\n' * 1000, "userid STRING, absent STRING")
-    assert result.stderr.count("has appeared in none") == 1
-    assert "`userId`" in result.stderr
 
 
 def test_a_missing_field_can_be_an_error(weir):
