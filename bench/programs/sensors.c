@@ -32,10 +32,7 @@ static int run_sql(weir_session *session, bool minutes, const char *input, const
                   "FROM TUMBLE(TABLE warm, DESCRIPTOR(ts), INTERVAL '1' MINUTE) "
                   "GROUP BY id, window_start, window_end"
                 : "SELECT id, seconds, temperature FROM warm");
-    weir_status status = weir_run(session, &(weir_script){.text = TABLES});
-    fputs(weir_last_error(session)->report, stderr);
-    weir_close(session);
-    return (int)status;
+    return console_close(session, weir_run(session, &(weir_script){.text = TABLES}));
 }
 
 static bool is_warm(void *context, weir_row row) {

@@ -248,7 +248,8 @@ typedef struct {
     /* "SUM(price) AS total, COUNT(*) AS n" gives the key, those, window_start and window_end. */
     const char *aggregate;
     weir_reduce_callback *reduce;
-    /* Gets all of a window's rows, and gives rows of `columns` with weir_emit. */
+    /* Gets all of a window's rows, without timestamps, and gives rows of `columns` with weir_emit.
+     */
     weir_status (*process)(void *context, weir_window_id window, weir_rows *rows, weir_out *out);
     const char *columns;
     void *context;

@@ -30,7 +30,7 @@ static weir_kafka_source sales_topic(const char **topics) {
 
 /* A shop's first sale starts a timer of each clock. */
 static weir_status collect(void *context, weir_key *key, weir_row row, weir_out *out) {
-    (void)context;
+    (void)context, (void)out;
     int64_t amount = weir_get_int(row, AMOUNT);
     if (!weir_list_count(key, AMOUNTS)) {
         weir_timer_set(key, WEIR_EVENT_TIME, weir_timestamp(row) + 60000);
@@ -41,7 +41,6 @@ static weir_status collect(void *context, weir_key *key, weir_row row, weir_out 
     weir_list_add(key, AMOUNTS, WEIR_BYTES(amount));
     int64_t count = number_in(weir_map_get(key, COUNTS, WEIR_BYTES(amount))) + 1;
     weir_map_put(key, COUNTS, WEIR_BYTES(amount), WEIR_BYTES(count));
-    (void)out;
     return WEIR_OK;
 }
 
@@ -63,7 +62,9 @@ static weir_status report(void *context, weir_key *key, weir_timer timer, weir_o
 static void add_timers(weir_session *session) {
     const char *topics[2] = {0};
     weir_kafka_source source = sales_topic(topics);
+    source.columns = SALE_COLUMNS ", written TIMESTAMP(3) METADATA FROM 'timestamp'";
     source.watermarks.kind = WEIR_MONOTONOUS;
+    weir_set(session, "table.local-time-zone", "Asia/Kolkata");
     weir_process_function function = {
         .columns = "shop STRING, clock STRING, total BIGINT, amounts ARRAY<BIGINT>, kinds INT",
         .on_row = collect,
@@ -143,8 +144,7 @@ static int run_feed(weir_session *session) {
     pthread_create(&feeder, NULL, send_amounts, feed);
     weir_status status = weir_execute(session);
     pthread_join(feeder, NULL);
-    weir_close(session);
-    return (int)status;
+    return console_close(session, status);
 }
 
 int main(int argc, char **argv) {

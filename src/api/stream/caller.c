@@ -64,7 +64,9 @@ void call_gives_inserts(Arena *arena, const PlanNode *node, Changes *out) {
 
 void caller_begin(Caller *caller, const Batch *in, OutKind kind, Error *err) {
     const CallSpec *spec = caller->spec;
-    rows_lend(&caller->rows, &spec->input, in, err);
+    if (in) caller->input = *in;
+    caller->input.column_count = spec->input.row->field_count;
+    rows_lend(&caller->rows, &spec->input, in ? &caller->input : NULL, err);
     if (in && spec->timed_input)
         caller->rows.columns->times = &in->columns[spec->input.row->field_count];
     arena_reset(&caller->arena);

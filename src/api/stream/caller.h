@@ -39,6 +39,7 @@ COLD MUST_USE Status batch_call_failure(weir_rows *rows, weir_status returned, c
 typedef struct {
     Operator *op;
     const CallSpec *spec;
+    Batch input; /* Without its timestamps. */
     weir_rows rows;
     weir_out *out;
     Arena arena;      /* Of the output. */

@@ -13,7 +13,7 @@ static Status read_program_rows(const Step *step, weir_stream *stream, const cha
     TRY(step_entry(step, name, step_table_of(step, row), &entry));
     entry->connector = &program_connector;
     entry->context = arena_copy(step->arena, &rows, sizeof rows);
-    return stream_read(step, stream, entry, false, watermarks);
+    return stream_read(step, stream, entry, NULL, watermarks);
 }
 
 static Status convert_items(const Step *step, const weir_array_source *source, weir_rows *owner,
@@ -50,7 +50,8 @@ static Status add_array(const Step *step, weir_stream *stream, const weir_array_
     Status status = convert_items(step, source, &owner, batch);
     rows_end_result(&owner);
     TRY(status);
-    return read_program_rows(step, stream, "array", row, (ProgramRows){"the array", .rows = batch},
+    return read_program_rows(step, stream, "array", row,
+                             (ProgramRows){"the array", "an array", .rows = batch},
                              &source->watermarks);
 }
 
@@ -65,7 +66,7 @@ static void shut_inlet(void *inlet) {
     inlet_shut(inlet);
 }
 
-static const char *feed_identity(const Step *step, const weir_feed_source *source) {
+static const char *feed_name(const Step *step, const weir_feed_source *source) {
     return source->name ? arena_printf(step->arena, "the feed %s", source->name) : "the feed";
 }
 
@@ -73,14 +74,17 @@ Status stream_from_inlet(const Step *step, weir_stream *stream, const Type *row,
                          const weir_feed_source *source, Inlet **inlet) {
     *inlet = inlet_new(step->arena, source->capacity ? source->capacity : USUAL_CAPACITY);
     LIST_PUSH(step->arena, &step->session->chain.after_execute, (ChainHook){shut_inlet, *inlet});
-    ProgramRows rows = {feed_identity(step, source), .inlet = *inlet};
+    ProgramRows rows = {feed_name(step, source), .inlet = *inlet};
+    /* Only their columns tell the unnamed feeds of different programs apart. */
+    rows.identity =
+        source->name ? rows.name : arena_printf(step->arena, "a feed of %s", type_name(row).text);
     return read_program_rows(step, stream, source->name ? source->name : "feed", row, rows,
                              &source->watermarks);
 }
 
 struct weir_feed {
     Inlet *inlet;
-    const char *identity;
+    const char *name;
     ResultShape shape;
     weir_rows owner;
     Error mistake;
@@ -103,7 +107,7 @@ static Status add_feed(const Step *step, weir_stream *stream, const weir_feed_so
     TRY(STEP_REQUIRE(step, source, "the source"));
     TRY(STEP_REQUIRE(step, out, "the place for the feed"));
     weir_feed *feed = ARENA_NEW(step->arena, weir_feed);
-    feed->identity = feed_identity(step, source);
+    feed->name = feed_name(step, source);
     feed->shape.rules = step->plan->exprs.rules;
     TRY(step_row_type(step, source->columns, ".columns", &feed->shape.row));
     TRY(stream_from_inlet(step, stream, feed->shape.row, source, &feed->inlet));
@@ -139,7 +143,7 @@ weir_status weir_feed_send(weir_feed *feed) {
     } else {
         Error failure = feed->mistake;
         failure.has_row = false;
-        error_context(&failure, "%s", feed->identity);
+        error_context(&failure, "%s", feed->name);
         inlet_end(feed->inlet, &failure);
         arena_reset(&feed->memory);
     }

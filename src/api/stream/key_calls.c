@@ -26,6 +26,7 @@ void weir_timer_set(weir_key *key, weir_clock clock, int64_t time) {
     } else if (time == WEIR_NO_TIME) {
         rows_mistake(&key->caller.rows, "weir_timer_set: the time is WEIR_NO_TIME");
     } else {
+        key->timers_set++;
         keys_set_timer(&key->keys, key->entry, clock_of(clock), time);
     }
 }

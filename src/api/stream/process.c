@@ -52,9 +52,9 @@ static Status fire_until(weir_key *op, Clock clock, int64_t until, Error *err) {
     if (keys_next_timer(&op->keys, clock) > until) return OK;
     caller_begin(&op->caller, NULL, OUT_MANY, err);
     DueTimer due;
-    for (size_t fired = 0; keys_take_timer(&op->keys, clock, until, &due); fired++) {
+    for (uint64_t set_before = op->timers_set; keys_take_timer(&op->keys, clock, until, &due);) {
         TRY(call_timer(op, clock, due, err));
-        if (until == WATERMARK_END && fired > TIMERS_BEFORE_DOUBT &&
+        if (until == WATERMARK_END && op->timers_set - set_before > TIMERS_BEFORE_DOUBT &&
             atomic_load(op->base.context.outside->stopping))
             return refuse_endless_timers(op, err);
     }

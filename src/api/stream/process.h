@@ -25,6 +25,7 @@ struct weir_key {
     Caller caller;
     Keys keys;
     const TableType *map_type;
+    uint64_t timers_set;
     Ref entry; /* Of the key that a callback is being called for. */
 };
 

@@ -6,19 +6,34 @@
 
 #define RESET_PROPERTY "properties.auto.offset.reset"
 
-Status stream_read(const Step *step, weir_stream *stream, const CatalogEntry *entry, bool timed,
-                   const weir_watermarks *watermarks) {
-    Relation rows;
-    TRY(step_read(step, entry, &rows));
-    size_t width = rows.type->field_count - timed, time = 0;
-    while (time < width && rows.traits[time].time != TIME_EVENT) time++;
-    if (time < width && (watermarks->kind || watermarks->time || watermarks->assigner))
+/* The column that has a WATERMARK, or else the one named. NULL if there is neither. */
+static Status find_time(const Step *step, Relation rows, const char *name,
+                        const weir_watermarks *watermarks, const Expr **out) {
+    *out = NULL;
+    for (size_t i = 0; i < rows.type->field_count; i++) {
+        if (rows.traits[i].time != TIME_EVENT) continue;
+        *out = relation_column(step->plan, rows, i, step->span);
+        if (!watermarks->kind && !watermarks->time && !watermarks->assigner && !watermarks->idle_ms)
+            return OK;
         return STEP_FAIL(step, "set .watermarks or declare a WATERMARK in .columns, not both");
+    }
+    if (!name) return OK;
+    const Expr *named =
+        relation_column(step->plan, rows, (size_t)type_find_field(rows.type, name), step->span);
+    return expr_cast(&step->plan->exprs, named, &TIMESTAMP_LTZ3_TYPE, CAST_IMPLICIT, step->span,
+                     out, step->err);
+}
+
+Status stream_read(const Step *step, weir_stream *stream, const CatalogEntry *entry,
+                   const char *time_name, const weir_watermarks *watermarks) {
+    Relation rows;
+    const Expr *time;
+    TRY(step_read(step, entry, &rows));
+    TRY(find_time(step, rows, time_name, watermarks, &time));
+    bool hidden = time_name && strcmp(time_name, STREAM_TIME_NAME) == 0;
     weir_stream read = {0};
-    TRY(stream_set_timed(step, &read, rows, width,
-                         time < width || timed ? relation_column(step->plan, rows, time, step->span)
-                                               : NULL));
-    return stream_set_watermarks(step, stream, &read, watermarks);
+    TRY(stream_set_timed(step, &read, rows, rows.type->field_count - hidden, time));
+    return stream_set_watermarks(step, stream, &read, watermarks, false);
 }
 
 static Status set_topics(const Step *step, AstTable *table, const weir_kafka_source *source) {
@@ -101,20 +116,27 @@ static Status set_kafka_options(const Step *step, AstTable *table,
     return set_reset(step, table, source->start.otherwise);
 }
 
-/* The declared columns, then the record's timestamp. */
 static Status declare_columns(const Step *step, const weir_kafka_source *source, AstTable **out) {
-    AstColumn time = {.name = {STREAM_TIME_NAME, step->span}, .type = &TIMESTAMP_LTZ3_TYPE};
-    if (source->on_record) {
-        const Type *row;
-        TRY(step_row_type(step, source->columns, ".columns", &row));
-        *out = step_table_of(step, row);
-    } else {
-        TRY(step_table(step, source->columns, ".columns", out));
-        time.kind = COLUMN_METADATA;
-        time.metadata_key = "timestamp";
-    }
-    LIST_PUSH(step->arena, &(*out)->columns, time);
+    if (!source->on_record) return step_table(step, source->columns, ".columns", out);
+    const Type *row;
+    TRY(step_row_type(step, source->columns, ".columns", &row));
+    *out = step_table_of(step, row);
     return OK;
+}
+
+/* Names the column of the record's timestamp, which it adds unless the program has declared one. */
+static const char *declare_time(const Step *step, AstTable *table, AstColumnKind kind) {
+    for (size_t i = 0; i < table->columns.count; i++) {
+        const AstColumn *column = &table->columns.items[i];
+        if (column->kind == COLUMN_METADATA && strcmp(ast_metadata_key(column), "timestamp") == 0)
+            return column->name.text;
+    }
+    AstColumn time = {.kind = kind,
+                      .name = {STREAM_TIME_NAME, step->span},
+                      .type = &TIMESTAMP_LTZ3_TYPE,
+                      .metadata_key = "timestamp"};
+    LIST_PUSH(step->arena, &table->columns, time);
+    return STREAM_TIME_NAME;
 }
 
 static Status add_kafka(const Step *step, weir_stream *stream, const weir_kafka_source *source) {
@@ -124,14 +146,18 @@ static Status add_kafka(const Step *step, weir_stream *stream, const weir_kafka_
     AstTable *table;
     CatalogEntry *entry;
     TRY(declare_columns(step, source, &table));
+    const char *time =
+        declare_time(step, table, source->on_record ? COLUMN_PHYSICAL : COLUMN_METADATA);
     TRY(set_kafka_options(step, table, source));
+    if (source->on_record && properties_find(&table->options, "format"))
+        return STEP_FAIL(step, ".on_record gets a record's bytes, so there can be no 'format'");
     TRY(step_entry(step, source->topic_pattern ? "kafka" : source->topics[0], table, &entry));
     if (source->on_record) {
         Deserialiser deserialiser = {source->on_record, source->context, step->span.script->name};
         entry->connector = &deserialising_connector;
         entry->context = arena_copy(step->arena, &deserialiser, sizeof deserialiser);
     }
-    return stream_read(step, stream, entry, true, &source->watermarks);
+    return stream_read(step, stream, entry, time, &source->watermarks);
 }
 
 weir_stream *weir_from_kafka(weir_session *session, const weir_kafka_source *source) {
@@ -153,7 +179,7 @@ static Status add_files(const Step *step, weir_stream *stream, const weir_file_s
     step_option(step, table, "path", source->path);
     step_option(step, table, "format", source->format);
     TRY(step_entry(step, "files", table, &entry));
-    return stream_read(step, stream, entry, false, &source->watermarks);
+    return stream_read(step, stream, entry, NULL, &source->watermarks);
 }
 
 weir_stream *weir_from_files(weir_session *session, const weir_file_source *source) {

@@ -58,14 +58,17 @@ MUST_USE Status step_options(const Step *step, AstTable *table, const char *pref
 
 /* An expression as a stream's timestamp, whose milliseconds are the same. */
 MUST_USE Status stream_time_of(const Step *step, const Expr *value, const Expr **out);
+/* `replaces`: any watermarks that the input has must stop here. */
 MUST_USE Status stream_set_watermarks(const Step *step, weir_stream *stream,
-                                      const weir_stream *input, const weir_watermarks *how);
+                                      const weir_stream *input, const weir_watermarks *how,
+                                      bool replaces);
 
 /* sources.c */
 
-/* Reads a table. If it is `timed`, its last column is the rows' timestamp. */
+/* Reads a table. `time_name` is the column of the rows' timestamps, or NULL. One that is named
+ * STREAM_TIME_NAME comes last, and is hidden. */
 MUST_USE Status stream_read(const Step *step, weir_stream *stream, const CatalogEntry *entry,
-                            bool timed, const weir_watermarks *watermarks);
+                            const char *time_name, const weir_watermarks *watermarks);
 
 /* map.c */
 

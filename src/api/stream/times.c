@@ -159,6 +159,10 @@ static Status find_watermark(const Step *step, const weir_stream *input,
     Relation rows = input->handle.relation;
     const Expr *time =
         expr_column(step->arena, rows.type->field_count, spec->time->type, step->span);
+    if (callbacks->how.kind == WEIR_NO_WATERMARKS) {
+        spec->watermark = expr_null(step->arena, time->type, step->span);
+        return OK;
+    }
     if (callbacks->how.kind == WEIR_GENERATED) {
         ExprList shown = relation_columns(step->plan, rows, step->span);
         shown.count = stream_width(input);
@@ -175,7 +179,7 @@ static Status find_watermark(const Step *step, const weir_stream *input,
 }
 
 Status stream_set_watermarks(const Step *step, weir_stream *stream, const weir_stream *input,
-                             const weir_watermarks *how) {
+                             const weir_watermarks *how, bool replaces) {
     TRY(STEP_REQUIRE(step, how, "the strategy"));
     TRY(check_strategy(step, how));
     TimeCallbacks *callbacks = ARENA_NEW(step->arena, TimeCallbacks);
@@ -192,7 +196,7 @@ Status stream_set_watermarks(const Step *step, weir_stream *stream, const weir_s
     TRY(find_time(step, input, callbacks, &spec.time));
     Relation rows = input->handle.relation;
     size_t width = stream_width(input);
-    if (how->kind == WEIR_NO_WATERMARKS)
+    if (how->kind == WEIR_NO_WATERMARKS && !(replaces && spec.time))
         return stream_set_timed(step, stream, rows, width, spec.time);
     if (!spec.time) {
         error_describe(step->err, ERR_SQL, step->span, "the rows have no timestamps to go by");
@@ -209,6 +213,6 @@ Status stream_set_watermarks(const Step *step, weir_stream *stream, const weir_s
 weir_stream *weir_assign_watermarks(weir_stream *stream, const weir_watermarks *how) {
     Step step;
     weir_stream *out = stream_step(&step, stream, __func__);
-    if (step.live) step_end(&step, stream_set_watermarks(&step, out, stream, how));
+    if (step.live) step_end(&step, stream_set_watermarks(&step, out, stream, how, true));
     return out;
 }

@@ -70,10 +70,10 @@ static Status find_position(const ProgramRows *config, Str saved, int64_t *out, 
     if (saved.size && (version != SAVED_VERSION || reader.damaged || *out < 0))
         return error_set(err, ERR_DATA, NO_SPAN,
                          "the checkpoint's position in %s is damaged, or in a newer format",
-                         config->identity);
+                         config->name);
     if (!config->rows || (size_t)*out <= config->rows->rows) return OK;
     error_describe(err, ERR_SQL, NO_SPAN, "the checkpoint is at row %lld of %s, which has %zu",
-                   (long long)*out, config->identity, config->rows->rows);
+                   (long long)*out, config->name, config->rows->rows);
     error_hint(err, "give the same items again, or open the session with .fresh");
     return ERR_SQL;
 }
@@ -85,7 +85,7 @@ static Status open_source(const void *config, const ConnectorContext *context, c
     int64_t position;
     TRY(find_position(rows, saved, &position, err));
     if (rows->inlet && !inlet_open(rows->inlet, context->wake_fd, position)) {
-        error_describe(err, ERR_IO, NO_SPAN, "%s cannot be read a second time", rows->identity);
+        error_describe(err, ERR_IO, NO_SPAN, "%s cannot be read a second time", rows->name);
         error_hint(err, "build the job again, and send the rows from weir_feed_position on");
         return ERR_IO;
     }
@@ -97,7 +97,7 @@ static Status open_source(const void *config, const ConnectorContext *context, c
                  .close = close_source},
         .config = rows,
         .batch_rows = context->batch_rows,
-        .split.origin = {rows->identity, "row"},
+        .split.origin = {rows->name, "row"},
         .splits = {&source->split},
         .current = rows->rows,
         .next_in_current = (size_t)position,

@@ -6,8 +6,9 @@
 
 /* The TableSpec.context of such a table. Its position is a count of rows. */
 typedef struct {
-    const char *identity; /* "the feed orders" */
-    const Batch *rows;    /* One of these two. */
+    const char *name; /* For messages: "the feed orders". */
+    const char *identity;
+    const Batch *rows; /* One of these two. */
     Inlet *inlet;
 } ProgramRows;
 

@@ -1,5 +1,6 @@
 /* Streams without state: the values that callbacks read and give, and how they fail. */
 #include "api/stream_job.h"
+#include "weir/table.h"
 
 static const Sale SALES[] = {{"a", 1, 1000}, {"b", 2, 2000}, {NULL, 3, 3000}, {"a", 0, 4000}};
 
@@ -105,6 +106,41 @@ static void the_three_filters_agree_and_unite(void **state) {
     weir_stream *even = weir_filter(all, &(weir_condition){.where = "amount = 2"});
     assert_prints(*state, with_times(weir_union(weir_filter(all, forms), even)),
                   "+I[a, 1000]\n+I[null, 3000]\n+I[b, 2000]\n");
+}
+
+static weir_status write_json(void *job, weir_rows *rows, weir_out *out) {
+    weir_text lines;
+    if (weir_rows_format(rows, WEIR_FORM_JSON, &lines)) keep_lines(job, false, lines);
+    if (weir_rows_format(rows, WEIR_FORM_CHANGELOG, &lines)) keep_lines(job, false, lines);
+    weir_out_select(out, NULL, 0);
+    return WEIR_OK;
+}
+
+static void a_batch_is_formatted_without_its_timestamps(void **state) {
+    weir_stream *last = weir_filter(sales(*state), &(weir_condition){.where = "amount = 0"});
+    assert_prints(*state, weir_flat_map(last, &(weir_step){.batch = write_json, .context = *state}),
+                  "{\"shop\":\"a\",\"amount\":0,\"at_ms\":4000}\n+I[a, 0, 4000]\n");
+}
+
+static weir_status name_change(void *context, weir_key *key, weir_row row, weir_out *out) {
+    (void)context, (void)key;
+    weir_put_string(out, 0, weir_get_change(row));
+    weir_emit(out);
+    return WEIR_OK;
+}
+
+static void changes_pass_through_maps_and_end_at_a_process_function(void **state) {
+    weir_stream *of_a = weir_filter(sales(*state), &(weir_condition){.where = "shop = 'a'"});
+    weir_stream *counts = weir_table_to_changelog(
+        weir_table_group_by(weir_table_from_stream(of_a, NULL), "shop", "shop, COUNT(*) AS n"));
+    assert_prints(*state, weir_flat_map(counts, &(weir_step){"shop STRING", .row = repeat}),
+                  "+I[a]\n-U[a]\n+U[a]\n+U[a]\n");
+    weir_stream *keyed = weir_key_by(counts, "shop");
+    assert_prints(*state,
+                  weir_process(keyed, &(weir_process_function){"s STRING", .on_row = name_change}),
+                  "+I[+I]\n+I[-U]\n+I[+U]\n");
+    weir_windows windows = {.size_ms = 10, .processing_time = true, .aggregate = "COUNT(*)"};
+    assert_fails(*state, weir_window(keyed, &windows), "takes only inserts");
 }
 
 #define EVERY_TYPE                                                                                 \
@@ -302,6 +338,8 @@ int main(void) {
         JOB_TEST(both_forms_of_map_agree),
         JOB_TEST(rows_of_a_flat_map_inherit_their_time),
         JOB_TEST(the_three_filters_agree_and_unite),
+        JOB_TEST(a_batch_is_formatted_without_its_timestamps),
+        JOB_TEST(changes_pass_through_maps_and_end_at_a_process_function),
         JOB_TEST(every_type_goes_out_and_in),
         JOB_TEST(a_failure_names_its_record_and_lets_earlier_ones_through),
         JOB_TEST(a_wrong_call_fails_the_job),

@@ -132,7 +132,8 @@ static int remove_file(const char *path, const struct stat *status, int kind, st
     return remove(path);
 }
 
-/* Each variant has its own contents, watermarks and batch size. The last restores after each batch.
+/* Each variant has its own contents, watermarks, workers and batch size. The last restores after
+ * each batch.
  */
 static void run_variant(const Sale *sales, weir_windows windows, unsigned variant, Lines *lines) {
     static const weir_watermarks strategies[] = {
@@ -143,6 +144,8 @@ static void run_variant(const Sale *sales, weir_windows windows, unsigned varian
     TestJob job;
     job_open(&job);
     weir_set(job.session, "weir.batch-size", (const char *[]){"1", "7", "1024", "50"}[variant / 3]);
+    weir_set(job.session, "parallelism.default", variant < 3 ? "1" : "4");
+    weir_set(job.session, "weir.shard-from", "0");
     if (variant >= 9) {
         weir_set(job.session, "execution.checkpointing.dir", mkdtemp(folder));
         weir_set(job.session, "execution.checkpointing.interval", "1 h");
@@ -228,6 +231,19 @@ static void a_late_row_fires_its_window_again(void **state) {
                   "+I[4, 1970-01-01T00:00:02, 1970-01-01T00:00:03]\n");
 }
 
+static void later_watermarks_replace_those_of_the_source(void **state) {
+    const weir_watermarks patient[] = {{.kind = WEIR_NO_WATERMARKS},
+                                       {WEIR_BOUNDED, .delay_ms = 2000}};
+    weir_windows windows = {.size_ms = 1000, .reduce = add_amounts};
+    weir_stream *sums =
+        weir_reduce(sales_by(*state, "at_ms"), &(weir_reducer){.reduce = add_amounts});
+    for (size_t i = 0; i < COUNT_OF(patient); i++)
+        assert_prints(
+            *state,
+            weir_window(weir_key_by(weir_assign_watermarks(sums, &patient[i]), ""), &windows),
+            "+I[a, 11, 1000]\n+I[a, 4, 2500]\n");
+}
+
 static void windows_of_the_clock_fire_at_the_end(void **state) {
     weir_windows windows = {WEIR_SESSIONS, 3600000, .processing_time = true, .reduce = add_amounts};
     assert_prints(*state, weir_window(sales_by(*state, "shop"), &windows),
@@ -246,6 +262,7 @@ int main(void) {
         cmocka_unit_test(sliding_windows),
         cmocka_unit_test(sessions),
         JOB_TEST(a_late_row_fires_its_window_again),
+        JOB_TEST(later_watermarks_replace_those_of_the_source),
         JOB_TEST(windows_of_the_clock_fire_at_the_end),
         JOB_TEST(a_reduction_answers_each_row),
     };
