@@ -5,13 +5,15 @@
 
 /* Unions of named types could make the number of steps grow exponentially with a table's depth. */
 enum { MAX_STEPS = 1 << 20 };
+/* Each costs a comparison of all fields with all columns. */
+enum { MAX_REPORTED_COLUMNS = 10 };
 
 static const AvroSchema NOTHING = {AVRO_NULL, "null", .is_empty = true};
 
 typedef struct {
     Arena *arena;
     const AvroTarget *target;
-    size_t step_count;
+    size_t step_count, missing_count;
     Error *err;
 } Planning;
 
@@ -122,7 +124,8 @@ static Status plan_record(Planning *work, const AvroSchema *written, Slot row, A
             step->count++;
             TRY(plan_missing(work, declared, slot, own));
         } else {
-            report_missing(work, written, row.type, slot.name);
+            if (work->missing_count++ < MAX_REPORTED_COLUMNS)
+                report_missing(work, written, row.type, slot.name);
             continue;
         }
         own->field = (uint32_t)i;
