@@ -127,6 +127,16 @@ static Status wrap_json_value(Binder *binder, const AstExpr *ast, ExprList *argu
     return expr_call(&binder->plan.exprs, "JSON_ARRAY", parts, 2, (*value)->span, value, err);
 }
 
+/* Arguments are computed for every row, so a user's function needs the FILTER around it. */
+static Status guard_user_call(Binder *binder, const Expr *filter, const Expr **argument,
+                              Error *err) {
+    if (!filter || !((*argument)->traits & EXPR_CALLS_USER)) return OK;
+    Span span = (*argument)->span;
+    const Expr *branches[] = {filter, *argument, expr_null(binder->arena, (*argument)->type, span)};
+    return expr_call(&binder->plan.exprs, "CASE", branches, COUNT_OF(branches), span, argument,
+                     err);
+}
+
 Status bind_aggregate(Binder *binder, const Scope *rows, const AstExpr *ast, AggregationCall *call,
                       Error *err) {
     Arena *arena = binder->arena;
@@ -137,7 +147,10 @@ Status bind_aggregate(Binder *binder, const Scope *rows, const AstExpr *ast, Agg
         TRY(wrap_json_value(binder, ast, arguments, err));
     call->distinct |= ast_is_call(ast, "APPROX_COUNT_DISTINCT");
     const Type **types = ARENA_ARRAY(arena, const Type *, arguments->count);
-    for (size_t i = 0; i < arguments->count; i++) types[i] = arguments->items[i]->type;
+    for (size_t i = 0; i < arguments->count; i++) {
+        TRY(guard_user_call(binder, call->filter, &arguments->items[i], err));
+        types[i] = arguments->items[i]->type;
+    }
     const ValueRules *rules = binder->plan.exprs.rules;
     const UserFunction *user = find_user_function(binder, ast);
     TRY(user ? user_aggregate_bind(arena, rules, user, types, arguments->count, ast->span,

@@ -49,6 +49,7 @@ static void check_rows_that_reach(Results *r, weir_function half) {
                                 "SELECT n FROM (SELECT n FROM numbers JOIN (VALUES 2, 4) AS v(m) "
                                 "ON n = m) WHERE half(n) = 2"),
                         "+I[4]");
+    assert_mentions(run_sql(r, "SELECT SUM(half(n)) FILTER (WHERE k = 0) FROM numbers"), "+U[6]");
     calls = 0;
     assert_string_equal(run_sql(r, "SELECT half(2) FROM numbers WHERE n > 6"), "");
     assert_int_equal(calls, 0);
