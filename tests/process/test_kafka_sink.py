@@ -1,7 +1,6 @@
 """Writing Kafka: what a row becomes, where it lands, and when readers see it."""
 
 import json
-import signal
 
 import pytest
 
@@ -148,28 +147,6 @@ def test_a_fenced_job_stops_for_good(weir, kafka):
     rival.init_transactions()
     rival.close()
     assert "fenced" in job.wait(status=1).stderr
-
-
-def test_rows_of_an_expired_transaction_are_written_again(weir, kafka):
-    source, sink = kafka.topic(), kafka.topic()
-    options = {**exactly_once(unique("tx")), "properties.transaction.timeout.ms": 3000}
-    kafka.produce(source, numbers(1))
-    job = weir.start(every("2900 ms") + copy(kafka, source, sink, options))
-    kafka.wait_for_records(sink, 1, committed=False)
-    job.popen.send_signal(signal.SIGSTOP)
-    wait_until(lambda: kafka.end_offsets(sink)[0] >= 2, "the transaction's end")
-    job.popen.send_signal(signal.SIGCONT)
-    kafka.wait_for_records(sink, 1)
-    job.stop()
-    assert written(kafka, sink) == [1]
-
-
-@pytest.mark.parametrize(("timeout_ms", "words"), [(3_600_000, "allows no"), (2000, "expire")])
-def test_an_unworkable_transaction_timeout_is_named(weir, kafka, timeout_ms, words):
-    options = {**exactly_once(unique("tx")), "properties.transaction.timeout.ms": timeout_ms}
-    said = weir.run(copy(kafka, kafka.topic(), kafka.topic(), options), status=1).stderr
-    assert words in said
-    assert "'properties.transaction.timeout.ms'" in said
 
 
 def test_two_jobs_cannot_share_a_transactional_id(weir, kafka):

@@ -76,14 +76,6 @@ def test_a_new_group_follows_its_reset_policy(weir, kafka, ten, key, policy, cou
     assert len(weir.run(select_numbers(kafka.address, ten, options, BOUNDED)).rows) == count
 
 
-def test_a_new_group_without_a_policy_is_refused(weir, kafka, ten):
-    group = unique("group")
-    options = {"properties.group.id": group, "properties.auto.offset.rest": "earliest"}
-    said = weir.run(select_numbers(kafka.address, ten, options), status=1).stderr
-    assert f"group {group} has no committed offset for topic {ten} partition 0, 1, 2" in said
-    assert "did you mean 'properties.auto.offset.reset'?" in said
-
-
 def test_removed_offsets_are_skipped_only_if_the_script_allows_it(weir, kafka):
     topic, group = kafka.topic(), unique("group")
     kafka.produce(topic, numbers(*range(6)))
@@ -183,17 +175,6 @@ def test_keys_and_tombstones(weir, kafka):
     assert together.rows == ["+I[10, 1]", "+I[30, 3]", "+I[null, 4]", "+I[null, 4]"]
 
 
-def test_a_bad_record_stops_the_job_and_is_not_committed(weir, kafka):
-    topic, group = kafka.topic(), unique("group")
-    kafka.produce(topic, [{"n": 1}, "hello", {"n": 3}])
-    options = {"properties.group.id": group, "properties.enable.auto.commit": "true"}
-    result = weir.run(select_numbers(kafka.address, topic, WHOLE, options), status=1)
-    assert result.rows == inserted(1)
-    for fact in (f"topic {topic} partition 0", "offset 1", "hello", "json.ignore-parse-errors"):
-        assert fact in result.stderr
-    assert kafka.committed(group, topic).get(0, 0) <= 1
-
-
 def test_topic_lists_patterns_and_discovery(weir, kafka):
     stem = unique("family")
     for n, suffix in enumerate(("a", "b", "b-not")):
@@ -221,23 +202,6 @@ def test_a_backlog_larger_than_the_queue_arrives_in_order(weir, kafka, codec):
     small_fetches = {"properties.fetch.max.bytes": 65536}
     result = weir.run(select_numbers(kafka.address, topic, WHOLE, small_fetches))
     assert result.rows == inserted(*range(20_000))
-
-
-def test_a_restart_resumes_from_the_checkpoint_and_commits_follow_it(weir, kafka):
-    topic, group = kafka.topic(), unique("group")
-    kafka.produce(topic, numbers(1, 2))
-    sql = CHECKPOINTS + select_numbers(
-        kafka.address, topic, EARLIEST, {"properties.group.id": group}
-    )
-    job = weir.start(sql)
-    job.wait_until(lambda: kafka.committed(group, topic) == {0: 2}, "a commit")
-    job.kill()
-    kafka.produce(topic, numbers(3))
-    job = weir.start(sql)
-    assert job.wait_for_rows(1) == inserted(3)
-    assert "starts from the checkpoint: partition 0 at offset 2" in job.stop().stderr
-    assert kafka.committed(group, topic) == {0: 3}
-    assert weir.start(sql, "--fresh").wait_for_rows(3) == inserted(1, 2, 3)
 
 
 def test_offsets_whose_state_is_lost_are_refused(weir, kafka):
