@@ -131,6 +131,7 @@ def test_a_bad_message_says_what_it_looks_like(weir, kafka):
     assert run({**IGNORE, "avro.allow-trailing-bytes": "true"}).rows.count("+I[1, x]") == 3
 
 
+@pytest.mark.threads
 def test_mutated_messages_never_affect_their_neighbours(weir, kafka):
     schema, columns, values = random_table(30)
     schema["fields"].insert(0, {"name": "n", "type": "long"})
@@ -151,6 +152,8 @@ def test_mutated_messages_never_affect_their_neighbours(weir, kafka):
     sound = [row for row in result.rows if row.startswith('{"n":1,')]
     assert sound == [sound[n % 40] for n in range(1500)]
     assert "records skipped" in result.stderr
+    workers = ["-D", "parallelism.default=3", "-D", "weir.piece-size=64"]
+    assert weir.run(sql + "SELECT * FROM t", *workers, output="json").rows == result.rows
 
 
 ENUM = {"type": "enum", "name": "E", "symbols": ["A", "B"]}
