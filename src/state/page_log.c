@@ -2,13 +2,18 @@
 
 #include "base/hash.h"
 #include "column/bitmap.h"
+#include "state/budget.h"
 #include "state/pages.h"
 #include "state/store_internal.h"
 
-enum { PAGE_LOGGED = 0 }; /* The mark of a page that the log holds as it is. */
+enum {
+    PAGE_LOGGED = 0, /* The mark of a page that the log holds as it is. */
+    MOST_SINGLE_LINES = 3,
+};
 
 typedef struct {
-    uint64_t hash; /* Zero if the log lacks the page. */
+    uint64_t hashes[PAGE_LINES]; /* Zeros if the log lacks the page. */
+    uint16_t single_lines;       /* Those that have gone to the log alone since the restore. */
     bool mirrored;
 } LoggedPage;
 
@@ -44,24 +49,65 @@ static LoggedState *follow(PageLog *log, const State *state) {
     return logged;
 }
 
-/* Notes what a page holds now, and says whether that is news. */
-static bool note_page(PageLog *log, LoggedState *logged, size_t page, const char *bytes) {
-    uint64_t hash = bytes ? XXH3_64bits_withSeed(bytes, HEAP_PAGE, logged->id + page) | 1 : 0;
+static char *touch_page(const Heap *heap, size_t page) {
+    if (heap->spill) budget_pace(heap->budget, READ_PAGES);
+    return (char *)heap_read(heap, page * HEAP_PAGE);
+}
+
+static PageKey key_of(const LoggedState *logged, size_t page, size_t line) {
+    return (PageKey){logged->id, (uint32_t)page, (uint32_t)line};
+}
+
+/* Notes what a page holds now, and gives a bit for each line that is news. */
+static uint64_t note_page(PageLog *log, LoggedState *logged, size_t page, const char *bytes) {
     LoggedPage *known = &logged->pages[page];
-    if (hash == known->hash) return false;
-    log->checksum += hash - known->hash;
-    *known = (LoggedPage){.hash = hash};
-    return true;
+    uint64_t changed = 0;
+    for (size_t line = 0; line < PAGE_LINES; line++) {
+        uint64_t hash = bytes ? hash_bytes((Str){bytes + line * LINE_BYTES, LINE_BYTES}) | 1 : 0;
+        if (hash == known->hashes[line]) continue;
+        uint64_t place =
+            XXH3_64bits_withSeed(&(uint64_t){page * PAGE_LINES + line}, sizeof place, logged->id) |
+            1;
+        log->checksum += (hash - known->hashes[line]) * place;
+        known->hashes[line] = hash;
+        changed |= UINT64_C(1) << line;
+    }
+    known->mirrored &= !changed;
+    return changed;
+}
+
+static Status put_lines(const LoggedState *logged, size_t page, uint64_t lines, const char *bytes,
+                        PagePlace to, Error *err) {
+    FOR_EACH_BIT (line, &lines, PAGE_LINES)
+        TRY(to.put(to.context, key_of(logged, page, line), bytes ? bytes + line * LINE_BYTES : NULL,
+                   err));
+    return OK;
+}
+
+static Status write_page(PageLog *log, LoggedState *logged, size_t page, const char *bytes,
+                         PagePlace to, Error *err) {
+    LoggedPage *known = &logged->pages[page];
+    uint64_t changed = note_page(log, logged, page, bytes);
+    if (__builtin_popcountll(changed) <= MOST_SINGLE_LINES) {
+        known->single_lines |= changed;
+        return put_lines(logged, page, changed, bytes, to, err);
+    }
+    if (!bytes) {
+        TRY(put_lines(logged, page, known->single_lines, NULL, to, err));
+        known->single_lines = 0;
+    }
+    return to.put(to.context, key_of(logged, page, WHOLE_PAGE), bytes, err);
 }
 
 static Status write_state(PageLog *log, LoggedState *logged, Heap *heap, PagePlace to, Error *err) {
     for (size_t page = 0; page < logged->page_count; page++) {
         unsigned mark = page < heap->page_count ? heap->marks[page] : PAGE_FREE;
-        if (mark == PAGE_LOGGED) continue;
-        const char *bytes = mark == PAGE_FREE ? NULL : heap_read(heap, page * HEAP_PAGE);
-        if (bytes) heap->marks[page] = PAGE_LOGGED;
-        if (note_page(log, logged, page, bytes))
-            TRY(to.put(to.context, (PageKey){logged->id, page}, bytes, err));
+        if (mark == PAGE_FREE) {
+            if (logged->pages[page].hashes[0]) TRY(write_page(log, logged, page, NULL, to, err));
+        } else if (mark != PAGE_LOGGED) {
+            heap->marks[page] = PAGE_LOGGED;
+            TRY(write_page(log, logged, page, touch_page(heap, page), to, err));
+        }
     }
     return OK;
 }
@@ -107,9 +153,9 @@ Status page_log_mirror(PageLog *log, const StateStore *store, PagePlace to, Erro
         const State *state = store_find_state(store, logged->name);
         for (size_t page = 0; state && page < logged->page_count; page++) {
             LoggedPage *known = &logged->pages[page];
-            if (known->mirrored || !known->hash) continue;
-            TRY(to.put(to.context, (PageKey){logged->id, page},
-                       heap_read(&state->heap, page * HEAP_PAGE), err));
+            if (known->mirrored || !known->hashes[0]) continue;
+            TRY(to.put(to.context, key_of(logged, page, WHOLE_PAGE), touch_page(&state->heap, page),
+                       err));
             known->mirrored = true;
         }
     }
@@ -123,8 +169,8 @@ static Status restore_state(PageLog *log, State *state, Str live, PagePlace from
         if (!((uint8_t)live.data[page / 8] >> page % 8 & 1)) continue;
         heap->marks[page] = PAGE_LOGGED;
         heap->used_pages++;
-        char *bytes = (char *)heap_read(heap, page * HEAP_PAGE);
-        TRY(from.get(from.context, (PageKey){logged->id, page}, bytes, err));
+        char *bytes = touch_page(heap, page);
+        TRY(from.get(from.context, key_of(logged, page, WHOLE_PAGE), bytes, err));
         note_page(log, logged, page, bytes);
         logged->pages[page].mirrored = true;
     }

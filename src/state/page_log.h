@@ -10,15 +10,29 @@
 #include "state/heap.h"
 #include "state/store.h"
 
-typedef struct {
-    uint64_t state; /* The hash of its name. */
-    uint64_t page;
-} PageKey;
+/* Scattered updates change little of each page, so a few changed lines go to the log alone. Its
+ * reader applies records in their order, which is how a newer page hides them. */
+enum { PAGE_LINES = 16, LINE_BYTES = HEAP_PAGE / PAGE_LINES, WHOLE_PAGE = PAGE_LINES };
 
 typedef struct {
-    /* `bytes` is HEAP_PAGE of them, or NULL for a page that is no longer in use. */
+    uint64_t state; /* The hash of its name. */
+    uint32_t page;
+    uint32_t line; /* Or WHOLE_PAGE. */
+} PageKey;
+
+static inline size_t page_key_size(PageKey key) {
+    return key.line == WHOLE_PAGE ? HEAP_PAGE : LINE_BYTES;
+}
+
+/* In its heap. */
+static inline Ref page_key_start(PageKey key) {
+    return (Ref)key.page * HEAP_PAGE + (Ref)(key.line % PAGE_LINES) * LINE_BYTES;
+}
+
+typedef struct {
+    /* `bytes` is NULL for what is no longer in use. */
     Status (*put)(void *context, PageKey key, const char *bytes, Error *err);
-    /* A page that it lacks may be left as anything. */
+    /* Of a whole page. One that it lacks may be left as anything. */
     Status (*get)(void *context, PageKey key, char *bytes, Error *err);
     void *context;
 } PagePlace;
@@ -34,7 +48,7 @@ typedef struct {
 
 void page_log_free(PageLog *log);
 
-/* Puts every page that differs from the log's, and appends the summary. If they do not all reach
+/* Puts all that differs from the log's, and appends the summary. If they do not all reach
  * the log, the store and `log` are of no further use. */
 MUST_USE Status page_log_write(PageLog *log, StateStore *store, PagePlace to, Buffer *summary,
                                Error *err);

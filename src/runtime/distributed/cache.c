@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 /* The offset is kept as if it were the first page of one more state. */
-static const PageKey OFFSET_KEY = {0, 0};
+static const PageKey OFFSET_KEY = {.line = WHOLE_PAGE};
 
 Status cache_open(Cache *cache, const char *job_folder, size_t shard, Error *err) {
     cache->folder = arena_printf(&cache->arena, "%s/%zu", job_folder, shard);
@@ -42,7 +42,8 @@ static Status put_page(void *context, PageKey key, const char *bytes, Error *err
     int fd = -1;
     TRY(find_file(cache, key.state, &fd, err));
     errno = ENOSPC; /* What a short write means. */
-    if (pwrite(fd, bytes, HEAP_PAGE, (off_t)(key.page * HEAP_PAGE)) == HEAP_PAGE) return OK;
+    size_t size = page_key_size(key);
+    if (pwrite(fd, bytes, size, (off_t)page_key_start(key)) == (ssize_t)size) return OK;
     return error_system(err, "cannot write to the cache of state in %s", cache->folder);
 }
 
@@ -50,7 +51,7 @@ static Status get_page(void *context, PageKey key, char *bytes, Error *err) {
     Cache *cache = context;
     int fd = -1;
     TRY(find_file(cache, key.state, &fd, err));
-    if (pread(fd, bytes, HEAP_PAGE, (off_t)(key.page * HEAP_PAGE)) >= 0) return OK;
+    if (pread(fd, bytes, HEAP_PAGE, (off_t)page_key_start(key)) >= 0) return OK;
     return error_system(err, "cannot read the cache of state in %s", cache->folder);
 }
 

@@ -22,13 +22,12 @@ static Status fail_damaged(const Journal *journal, Error *err) {
 
 static Status take_record(void *context, int64_t offset, Str key_bytes, Str value, Error *err) {
     Replay *replay = context;
-    Reader reader = {.rest = key_bytes};
-    PageKey key;
-    key.state = (uint64_t)reader_int(&reader);
-    key.page = (uint64_t)reader_int(&reader);
+    PageKey key = {0};
+    if (key_bytes.size == sizeof key) memcpy(&key, key_bytes.data, sizeof key);
     bool is_piece = key.state == RECORD_STATE;
-    if (reader.damaged || key.page >= (is_piece ? MOST_PIECES : HEAP_MAX_PAGES) ||
-        (!is_piece && value.data && value.size != HEAP_PAGE))
+    if (key_bytes.size != sizeof key || key.line > WHOLE_PAGE ||
+        key.page >= (is_piece ? MOST_PIECES : HEAP_MAX_PAGES) ||
+        (!is_piece && value.data && value.size != page_key_size(key)))
         return error_set(err, ERR_DATA, NO_SPAN, "offset %lld is not weir's", (long long)offset);
     if (!is_piece) {
         PagePlace cache = cache_pages(&replay->journal->cache);
@@ -103,14 +102,15 @@ static Status send_keyed(Journal *journal, PageKey key, Str value, Error *err) {
 }
 
 static Status send_page(void *context, PageKey key, const char *bytes, Error *err) {
-    return send_keyed(context, key, (Str){bytes, bytes ? HEAP_PAGE : 0}, err);
+    return send_keyed(context, key, (Str){bytes, bytes ? page_key_size(key) : 0}, err);
 }
 
 static Status send_pieces(Journal *journal, Error *err) {
     Str rest = buffer_view(&journal->record);
-    for (uint64_t piece = 0; rest.size; piece++) {
+    for (uint32_t piece = 0; rest.size; piece++) {
         size_t size = MIN(rest.size, journal->link->site->piece_bytes);
-        TRY(send_keyed(journal, (PageKey){RECORD_STATE, piece}, (Str){rest.data, size}, err));
+        TRY(send_keyed(journal, (PageKey){RECORD_STATE, .page = piece}, (Str){rest.data, size},
+                       err));
         rest = str_from(rest, size);
     }
     return OK;

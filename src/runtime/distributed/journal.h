@@ -1,7 +1,8 @@
 /* journal.h: a shard's partition of the state topic.
  *
- * It holds a record per page of state, under a PageKey, and the shard's record, in as many pieces
- * as that takes, under the keys of state 0. Compaction so keeps it about as large as the state.
+ * It holds pages of state and lines of them, each under its PageKey, and the shard's record, in as
+ * many pieces as that takes, under the keys of state 0. Compaction so bounds it by the state's
+ * size.
  */
 #pragma once
 

@@ -102,9 +102,8 @@ static Status explain(const Tenure *tenure, Error *err) {
     if (!tenure->link.outlet.producer.client.handle ||
         (err->status != ERR_IO && err->status != ERR_TRANSIENT))
         return err->status;
-    if (!client_was_denied(err))
-        return transactions_explain(&tenure->link.outlet.transactions, err);
-    return err->status = ERR_IO;
+    Status status = transactions_explain(&tenure->link.outlet.transactions, err);
+    return client_was_denied(err) ? ERR_IO : status;
 }
 
 static Status hold_shard(HeldShard *shard, const Job *job, int64_t *failures_in_a_row, Error *err) {

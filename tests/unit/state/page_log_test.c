@@ -7,14 +7,19 @@ enum { MOST_PAGES = 2048, BLOCKS = 100, BLOCK_BYTES = 4 * HEAP_PAGE };
 /* A compacted log of one state. */
 typedef struct {
     char *pages[MOST_PAGES];
-    size_t count, puts;
+    size_t count, put_bytes;
 } Kept;
 
 static Status put(void *context, PageKey key, const char *bytes, Error *err) {
     (void)err;
     Kept *kept = context;
     assert_in_range(key.page, 0, MOST_PAGES - 1);
-    kept->puts++;
+    kept->put_bytes += page_key_size(key);
+    if (key.line != WHOLE_PAGE) {
+        if (bytes)
+            memcpy(kept->pages[key.page] + page_key_start(key) % HEAP_PAGE, bytes, LINE_BYTES);
+        return OK;
+    }
     kept->count += (bytes != NULL) - (kept->pages[key.page] != NULL);
     free(kept->pages[key.page]);
     kept->pages[key.page] = bytes ? memcpy(memory_alloc(HEAP_PAGE), bytes, HEAP_PAGE) : NULL;
@@ -33,7 +38,7 @@ static void forget(Kept *kept) {
 }
 
 static void write_changes(Site *site, PageLog *log, Kept *kept) {
-    site->manifest.size = kept->puts = 0;
+    site->manifest.size = kept->put_bytes = 0;
     assert_ok(
         page_log_write(log, site->store, (PagePlace){put, get, kept}, &site->manifest, &site->err),
         &site->err);
@@ -80,8 +85,11 @@ static void state_comes_back_from_the_log_and_from_its_mirror(void **state) {
         }
         heap_edit(heap, HEAP_ROOT, 1);
         write_changes(site, &log, &kept);
-        assert_int_equal(kept.puts, 0);
+        assert_int_equal(kept.put_bytes, 0);
     }
+    *HEAP_EDIT(uint8_t, heap, HEAP_PAGE - LINE_BYTES) = 1;
+    write_changes(site, &log, &kept);
+    assert_int_equal(kept.put_bytes, LINE_BYTES);
 
     kept.pages[0][HEAP_PAGE - 1] ^= 1;
     assert_int_equal(restore(site, &log, &kept), ERR_DATA);
