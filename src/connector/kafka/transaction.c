@@ -133,16 +133,27 @@ static Status explain(const Transactions *transactions, rd_kafka_resp_err_t code
     return err->status;
 }
 
-Status transactions_explain(const Transactions *transactions, Error *err) {
-    const Client *client = &transactions->producer->client;
-    rd_kafka_resp_err_t fatal = rd_kafka_fatal_error(client->handle, NULL, 0);
-    return explain(transactions, fatal ? fatal : client->delivery_error, err);
-}
-
 static bool is_refusal(rd_kafka_resp_err_t code) {
     return code == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED ||
            code == RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED ||
            code == RD_KAFKA_RESP_ERR_TRANSACTIONAL_ID_AUTHORIZATION_FAILED;
+}
+
+/* When the coordinator refuses a partition, its records are only said to be purged. The cause comes
+ * with the next call about the transaction, and to begin one that is open does nothing else. */
+static void find_refusal(const Transactions *transactions, Error *err) {
+    rd_kafka_error_t *error = rd_kafka_begin_transaction(transactions->producer->client.handle);
+    if (error && is_refusal(rd_kafka_error_code(error)))
+        client_fail("write in a Kafka transaction", rd_kafka_error_code(error),
+                    rd_kafka_error_string(error), err);
+    rd_kafka_error_destroy(error);
+}
+
+Status transactions_explain(const Transactions *transactions, Error *err) {
+    const Client *client = &transactions->producer->client;
+    if (transactions->open && err->status == ERR_TRANSIENT) find_refusal(transactions, err);
+    rd_kafka_resp_err_t fatal = rd_kafka_fatal_error(client->handle, NULL, 0);
+    return explain(transactions, fatal ? fatal : client->delivery_error, err);
 }
 
 /* Takes the outcome of one of librdkafka's transaction calls. None is repeated after a timeout:
