@@ -95,6 +95,13 @@ target_include_directories(weir_api PUBLIC include)
 # The command sees the public header and nothing else.
 set_target_properties(weir_api PROPERTIES INTERFACE_INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/include)
 
+file(CONFIGURE OUTPUT empty.c CONTENT "") # A target needs a source of its own.
+add_library(weir_shared SHARED ${PROJECT_BINARY_DIR}/empty.c)
+target_link_libraries(weir_shared PRIVATE -Wl,--whole-archive weir_api -Wl,--no-whole-archive)
+target_link_options(weir_shared PRIVATE -Wl,--version-script=${PROJECT_SOURCE_DIR}/cmake/libweir.map)
+set_target_properties(weir_shared PROPERTIES OUTPUT_NAME weir VERSION ${PROJECT_VERSION}
+                                             SOVERSION ${PROJECT_VERSION_MAJOR})
+
 file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(weir ${cli_sources})
 # A shared object that CREATE FUNCTION loads calls the library's public functions in the command.
