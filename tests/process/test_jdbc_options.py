@@ -81,7 +81,7 @@ def test_postgres_folds_names_and_searches_the_current_schema(weir, postgres):
     postgres.run(f"CREATE SCHEMA {schema}")
     for name, value in [("plain", 1), ('"Mixed"', 2)]:
         postgres.run(f"CREATE TABLE {schema}.{name} AS SELECT {value} AS n")
-    for name, value in [("PLAIN", 1), ("Mixed", 2)]:
+    for name, value in [("PLAIN", 1), ("Mixed", 2), (f"weir.{schema}.plain", 1)]:
         declared = postgres.declare("t", "n INT", name, parameters=f"currentSchema={schema}")
         assert weir.run(declared + "SELECT * FROM t;").rows == [f"+I[{value}]"]
 

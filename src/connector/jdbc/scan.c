@@ -78,12 +78,16 @@ static Status refuse_to_go_on(const JdbcScan *scan, const char *why, Error *err)
     return ERR_IO;
 }
 
+static Status check_not_stopping(const JdbcScan *scan, Error *err) {
+    if (!database_is_stopping(&scan->database)) return OK;
+    return error_set(err, ERR_TRANSIENT, NO_SPAN, "the job is stopping");
+}
+
 static Status pass_over_given(JdbcScan *scan, Error *err) {
     Progress again = {0};
     while (again.rows < scan->given.rows) {
         const Str *cells = NULL;
-        if (database_is_stopping(&scan->database))
-            return error_set(err, ERR_TRANSIENT, NO_SPAN, "the job is stopping");
+        TRY(check_not_stopping(scan, err));
         TRY(database_next_row(&scan->database, &cells, err));
         if (!cells) break;
         count_row(scan, &again, cells);
@@ -93,6 +97,7 @@ static Status pass_over_given(JdbcScan *scan, Error *err) {
 }
 
 static Status start_query(JdbcScan *scan, Error *err) {
+    TRY(check_not_stopping(scan, err));
     const char *steady_order = scan->database.dialect->steady_order;
     if (steady_order) TRY(database_run_text(&scan->database, steady_order, err));
     write_query(scan);

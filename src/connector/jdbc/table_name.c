@@ -26,11 +26,13 @@ static const char *take_part(Arena *arena, Str *rest, char quote, bool folds) {
     return part;
 }
 
+/* Parts past the third stay in the name. */
 static TableName split(Arena *arena, Str rest, char quote, bool folds) {
-    const char *first = take_part(arena, &rest, quote, folds);
-    if (!cursor_take(&rest, '.')) return (TableName){NULL, first};
-    const char *second = take_part(arena, &rest, quote, folds);
-    return (TableName){first, arena_printf(arena, "%s%.*s", second, STR_ARGS(rest))};
+    TableName name = {.name = take_part(arena, &rest, quote, folds)};
+    while (!name.database && cursor_take(&rest, '.'))
+        name = (TableName){name.schema, name.name, take_part(arena, &rest, quote, folds)};
+    name.name = arena_printf(arena, "%s%.*s", name.name, STR_ARGS(rest));
+    return name;
 }
 
 void table_name_readings(Arena *arena, const Dialect *dialect, const char *text,
@@ -38,12 +40,14 @@ void table_name_readings(Arena *arena, const Dialect *dialect, const char *text,
     Str trimmed = str_trim(str_of(text));
     out[0] = split(arena, trimmed, dialect->name_quote, dialect->folds_names);
     out[1] = split(arena, trimmed, dialect->name_quote, false);
-    out[2] = (TableName){NULL, text};
+    out[2] = (TableName){.name = text};
 }
 
 void table_name_write(Buffer *out, const Dialect *dialect, TableName name) {
-    if (name.schema) {
-        dialect_quote_name(out, dialect, name.schema);
+    const char *qualifiers[] = {name.database, name.schema};
+    for (size_t i = 0; i < COUNT_OF(qualifiers); i++) {
+        if (!qualifiers[i]) continue;
+        dialect_quote_name(out, dialect, qualifiers[i]);
         buffer_add_char(out, '.');
     }
     dialect_quote_name(out, dialect, name.name);

@@ -4,7 +4,7 @@
 #include "connector/jdbc/dialect.h"
 
 typedef struct {
-    const char *schema; /* Or NULL. */
+    const char *database, *schema; /* Either may be NULL. */
     const char *name;
 } TableName;
 
