@@ -5,6 +5,8 @@ import random
 import signal
 import time
 
+import pytest
+
 from support.distributed_job import QUICK_BROKER, SHARDS, JoinJob, Machines, shards_of
 
 FAULTS = int(os.environ.get("WEIR_FAULTS", "5"))
@@ -81,6 +83,7 @@ class Faults:
                 self.machines.wait_until(self.job.has_caught_up, "the job to catch up")
 
 
+@pytest.mark.timeout(150 + 30 * FAULTS)
 def test_a_reader_sees_the_rows_of_one_undisturbed_process(weir, private_broker):
     broker, kafka = private_broker(QUICK_BROKER)
     job = JoinJob(kafka, SEED)

@@ -235,6 +235,9 @@ Status transactions_commit_offsets(Transactions *transactions, const PartitionLi
     rd_kafka_error_t *error = rd_kafka_send_offsets_to_transaction(client->handle, offsets, group,
                                                                    client_patience_ms(client));
     rd_kafka_topic_partition_list_destroy(offsets);
+    rd_kafka_resp_err_t code = rd_kafka_error_code(error);
+    transactions->outdated =
+        code == RD_KAFKA_RESP_ERR_ILLEGAL_GENERATION || code == RD_KAFKA_RESP_ERR_UNKNOWN_MEMBER_ID;
     TRY(check(transactions, "mark the Kafka transaction", error, err));
     TRY(check(transactions, "commit the Kafka transaction",
               rd_kafka_commit_transaction(client->handle, client_patience_ms(client)), err));

@@ -19,6 +19,7 @@ typedef struct {
     int64_t timeout_ms, began_ms;
     bool fenced_others, open;
     bool of_shard; /* The id passes from process to process, so being fenced is no mistake. */
+    bool outdated; /* A commit failed only because its group had moved on. */
 } Transactions;
 
 /* A producer, and the sinks that use it. Those that share one share its transaction. */

@@ -106,7 +106,9 @@ static Status explain(const Tenure *tenure, Error *err) {
     return client_was_denied(err) ? ERR_IO : status;
 }
 
-static Status hold_shard(HeldShard *shard, const Job *job, int64_t *failures_in_a_row, Error *err) {
+/* *outdated: a rebalance came in the middle of a commit, which is nobody's fault. */
+static Status hold_shard(HeldShard *shard, const Job *job, int64_t *failures_in_a_row,
+                         bool *outdated, Error *err) {
     Tenure *tenure = NEW(Tenure);
     Status status = tenure_open(tenure, shard, job, err);
     if (status == OK) {
@@ -116,6 +118,7 @@ static Status hold_shard(HeldShard *shard, const Job *job, int64_t *failures_in_
     monitor_detach(job->monitor);
     if (status != OK) status = explain(tenure, err);
     if (tenure->commits > 1) *failures_in_a_row = 0;
+    *outdated = tenure->link.outlet.transactions.outdated;
     tenure_close(tenure);
     free(tenure);
     return status;
@@ -123,12 +126,19 @@ static Status hold_shard(HeldShard *shard, const Job *job, int64_t *failures_in_
 
 static Status run(HeldShard *shard, const Job *job, Error *err) {
     int64_t limit = job->plan->settings->restart_attempts;
-    for (int64_t failures = 0; !shard->halted; failures++) {
-        Status status = hold_shard(shard, job, &failures, err);
+    for (int64_t failures = 0; !shard->halted;) {
+        bool outdated;
+        Status status = hold_shard(shard, job, &failures, &outdated, err);
         if (shard->revoked || (status == ERR_TRANSIENT && shard->halted)) break;
+        if (outdated) {
+            report_note(&job->host->reporter,
+                        "%s goes back to its last commit, as the group has changed", job->title);
+            continue;
+        }
         if (status != ERR_TRANSIENT || (limit >= 0 && failures >= limit)) return status;
         monitor_note_restart(job->monitor, err);
         int64_t delay_ms = MIN((int64_t)FIRST_BACKOFF_MS << MIN(failures, 16), LONGEST_BACKOFF_MS);
+        failures++;
         report_warning(&job->host->reporter, "%s: %s; trying again from its last commit in %g s",
                        job->title, err->message, (double)delay_ms / 1000);
         for (int64_t until_ms = clock_steady_ms() + delay_ms;
