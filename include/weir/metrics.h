@@ -79,11 +79,11 @@ typedef struct {
     const char *table;
     const char *connector;
     size_t operator_index; /* Its place in the job's operators. */
-    /* A record gives rows; or is one of the next three; or is empty, as the JSON array [] is. */
-    uint64_t records;
+    uint64_t records;      /* Each has given rows, or is one of the next four. */
     uint64_t skipped;      /* Unreadable, under 'ignore-parse-errors'. */
     uint64_t tombstones;   /* Without a value, and passed over. */
     uint64_t dead_letters; /* Unreadable, and kept in a dead-letter output. */
+    uint64_t empty;        /* Of Kafka: sound, but without a row, as [] or a change of schema is. */
     uint64_t rows;
     uint64_t nulled;        /* Values in those rows that were unreadable, and so are NULL. */
     uint64_t diverted_rows; /* That went to the dead-letter output later: failed, or late. */

@@ -66,7 +66,8 @@ def test_a_window_on_instants_is_given_in_the_zone_of_the_job(weir):
     [
         "SELECT ts FROM t ORDER BY ts",
         "SELECT COUNT(*) OVER (ORDER BY ts ROWS 3 PRECEDING) FROM t",
-        "SELECT * FROM t MATCH_RECOGNIZE (ORDER BY ts MEASURES A.ts AS at_ PATTERN (A) DEFINE A AS TRUE)",
+        """SELECT * FROM t
+           MATCH_RECOGNIZE (ORDER BY ts MEASURES A.ts AS x PATTERN (A) DEFINE A AS TRUE)""",
     ],
     ids=["sort", "over", "pattern"],
 )

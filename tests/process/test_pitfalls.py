@@ -385,7 +385,8 @@ def test_22_a_file_sink_without_a_checkpoint_interval(weir, kafka):
     topic = kafka.topic()
     kafka.produce(topic, numbers(1, 2))
     job = weir.start(f"""{table("clicks", "n INT", kafka.address, topic, EARLIEST)}
-        CREATE TABLE archive (n INT) WITH ('connector' = 'filesystem', 'path' = 'out', 'format' = 'csv');
+        CREATE TABLE archive (n INT)
+          WITH ('connector' = 'filesystem', 'path' = 'out', 'format' = 'csv');
         CREATE TABLE seen (n INT) WITH ('connector' = 'print');
         EXECUTE STATEMENT SET BEGIN
           INSERT INTO archive SELECT * FROM clicks; INSERT INTO seen SELECT * FROM clicks; END""")

@@ -4,9 +4,11 @@
 
 enum { MOST_LISTED_SPLITS = 1024 };
 
+/* NOLINTBEGIN(misc-redundant-expression): that each pair is the same is the point. */
 static_assert(EXTENT_UNKNOWN == WEIR_UNKNOWN && WATERMARK_NONE == WEIR_WATERMARK_NONE &&
                   WATERMARK_END == WEIR_WATERMARK_END,
               "these are published as they are");
+/* NOLINTEND(misc-redundant-expression) */
 
 SourceWatch source_watch_new(const PlanNode *node, Delays *of_job) {
     return (SourceWatch){.node = node, .delays = delays_new(of_job)};
@@ -199,8 +201,9 @@ weir_source_metrics source_watch_read(const SourceWatch *watch, Arena *arena, in
         .lag = WEIR_UNKNOWN,
         .delays = delays_read(watch->delays, now_ms),
     };
-    out.records = MAX(counts.of[RECORDS_READ],
-                      watch->records_with_rows + out.skipped + out.tombstones + out.dead_letters);
+    uint64_t known = watch->records_with_rows + out.skipped + out.tombstones + out.dead_letters;
+    out.records = MAX(counts.of[RECORDS_READ], known);
+    out.empty = out.records - known;
     if (watch->open) read_splits(watch, arena, now_ms, &out);
     if (!table)
         out.progress =

@@ -164,7 +164,7 @@ static void explain(Stall *stall, const char **held, const char **open) {
         return;
     }
     bool will_be_idle = stall->time->splits.idle_timeout_ms;
-    if (stall->fastest) {
+    if (stall->slowest && stall->fastest) {
         if (!will_be_idle) *held = held_by_split(stall);
     } else if (stall->junction) {
         if (!will_be_idle || !is_silent) *held = held_by_input(stall, silent_ms);
