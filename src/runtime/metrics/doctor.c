@@ -81,6 +81,7 @@ static const char *why_no_input(const Patient *patient) {
     bool has_read = watch->rows || watch->dead_letters || source->counts.of[RECORDS_READ] ||
                     source->counts.of[RECORDS_SKIPPED];
     if (has_read || watch->open->ended || silent_ms < doctor->patience_ms) return NULL;
+    if (doctor->pipeline->job->shard && !source->splits.count) return NULL;
     return arena_printf(&doctor->scratch, "`%s` has given no records in %.10g s: %s",
                         patient->node->scan.table.name, in_seconds(silent_ms),
                         source->why_quiet ? source->why_quiet

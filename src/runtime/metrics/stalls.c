@@ -154,6 +154,10 @@ static void explain(Stall *stall, const char **held, const char **open) {
     find_origin(stall);
     if (!stall->time) return;
     find_splits(stall);
+    /* The shard whose partitions are behind tells of that. */
+    if (doctor->pipeline->job->shard &&
+        (!stall->slowest || watermark_of(stall, stall->slowest) >= stall->needed))
+        return;
     int64_t silent_ms = doctor->now_ms - stall->origin->source->rows_at_ms;
     bool is_silent = silent_ms >= doctor->patience_ms;
     if (stall->slowest && !stall->slowest->caught_up && !is_silent) {
