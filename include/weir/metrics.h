@@ -108,8 +108,8 @@ typedef struct {
     size_t input_count;
     uint64_t rows_in, rows_out; /* A sink's rows_out are those that it wrote. */
     uint64_t late_rows;         /* Dropped for being behind the watermark. */
-    /* The time that the job's thread spent on it, or waiting for other threads to, without that of
-     * the operators after it. A source's includes what is done ahead of a batch's turn. */
+    /* The time that the job's thread spent on it or waited for it, without that of the operators
+     * after it. A source's also has what other threads did ahead, so it may outrun the clock. */
     uint64_t busy_ns;
     uint64_t blocked_ns; /* Of a sink: waiting for what it writes to. Not part of busy_ns. */
     int64_t watermark;
