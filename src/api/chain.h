@@ -15,6 +15,7 @@
 #pragma once
 
 #include "plan/bind/binder.h"
+#include "plan/planner.h"
 #include "sql/fragment.h"
 #include "weir/weir.h"
 
@@ -121,5 +122,7 @@ MUST_USE Status step_write(const Step *step, const CatalogEntry *entry, Relation
 /* execute.c: also has the public calls that run, check and explain the pending sinks. */
 
 void step_add_sink(const Step *step, PlanNode *sink);
-/* Ends the step, and runs a job that gives the rows to the session's callbacks. */
+/* Ends the step, and plans a job that has the rows as its result. Reports any kept mistake. */
+MUST_USE Status step_plan_result(Step *step, Relation rows, JobList *out, Error *err);
+/* Runs that job, which gives the rows to the session's callbacks. */
 weir_status step_show(Step *step, Relation rows);

@@ -76,18 +76,18 @@ const char *weir_plan(weir_session *session) {
     return text;
 }
 
-static Status show(Step *step, Relation rows, Error *err) {
+Status step_plan_result(Step *step, Relation rows, JobList *out, Error *err) {
     if (!step->live) return chain_report(step->session, err);
     PendingSink result = {plan_result(step->plan, rows, step->span), step->plan->settings};
     step_end(step, OK);
-    JobList jobs;
-    TRY(plan_sinks(step->session, &result, 1, &jobs, err));
-    return session_run(step->session, jobs, err);
+    return plan_sinks(step->session, &result, 1, out, err);
 }
 
 weir_status step_show(Step *step, Relation rows) {
     if (!step->session) return WEIR_ERROR_SQL;
-    Status status = show(step, rows, &step->session->error);
+    JobList jobs = {0};
+    Status status = step_plan_result(step, rows, &jobs, &step->session->error);
+    if (status == OK) status = session_run(step->session, jobs, &step->session->error);
     if (status != OK) run_hooks(&step->session->chain);
     return session_return(step->session, status);
 }

@@ -106,6 +106,7 @@ weir_session *weir_open(const weir_options *options) {
 
 void weir_close(weir_session *session) {
     if (!session) return;
+    arena_free(&session->queries);
     embedded_kafka_stop(session->host.embedded_kafka);
     rows_end_result(&session->rows);
     board_free(session->host.board);
@@ -157,9 +158,13 @@ Status session_plan(weir_session *session, const weir_script *script, JobList *o
     return jobs_check(*out, err);
 }
 
+Status session_prepare_host(weir_session *session, Error *err) {
+    if (!session->options.embedded_kafka || session->host.embedded_kafka) return OK;
+    return embedded_kafka_start(&session->host.embedded_kafka, err);
+}
+
 Status session_run(weir_session *session, JobList jobs, Error *err) {
-    if (session->options.embedded_kafka && !session->host.embedded_kafka)
-        TRY(embedded_kafka_start(&session->host.embedded_kafka, err));
+    TRY(session_prepare_host(session, err));
     return script_run(&session->host, jobs, err);
 }
 

@@ -11,7 +11,8 @@
 
 struct weir_session {
     weir_options options;
-    Arena arena; /* Scripts, the catalog and plans. */
+    Arena arena;   /* Scripts, the catalog and plans. */
+    Arena queries; /* Freeing it ends those that run on threads of their own. */
     Planner *planner;
     Chain chain;
     Properties variables;
@@ -25,6 +26,8 @@ struct weir_session {
 
 MUST_USE Status session_plan(weir_session *session, const weir_script *script, JobList *out,
                              Error *err);
+/* Starts what the host lends to jobs, unless it is running. */
+MUST_USE Status session_prepare_host(weir_session *session, Error *err);
 MUST_USE Status session_run(weir_session *session, JobList jobs, Error *err);
 /* Gives a whole result to the callbacks. */
 MUST_USE Status session_show(weir_session *session, const ResultShape *shape, const Batch *rows,
