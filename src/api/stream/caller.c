@@ -120,7 +120,8 @@ static Status emit(Caller *caller, const Column *given, Error *err) {
     Batch out = inheritance(caller);
     Column *columns = ARENA_ARRAY(&caller->arena, Column, width + 1);
     memcpy(columns, given, width * sizeof *columns);
-    if (spec->timed_output) columns[width] = spec->keyed ? own_times(caller) : out.columns[0];
+    if (out.columns && out.column_count) columns[width] = out.columns[0];
+    if (spec->keyed && spec->timed_output) columns[width] = own_times(caller);
     out.columns = columns;
     out.column_count = width + spec->timed_output;
     return operator_emit(caller->op, &out, err);

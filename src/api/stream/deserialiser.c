@@ -98,7 +98,8 @@ static Status deserialise(RecordsSource *source, Polled *polled, Error *err) {
         return OK;
     }
     Status status = rows_failure(owner, returned, deserialiser->who);
-    error_at_row(err, refused ? row : records.items[out->count]);
+    /* A forbidden NULL shows only now, and cuts the output short of its row. */
+    error_at_row(err, !refused && records.items ? records.items[out->count] : row);
     batch_locate_error(&raw, err);
     return status;
 }
