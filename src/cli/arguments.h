@@ -1,19 +1,13 @@
-/* arguments.h: the command line. */
+/* arguments.h: the command line, as read by the tables of commands.h. */
 #pragma once
 
 #include "weir/weir.h"
 
-typedef enum {
-    COMMAND_RUN,
-    COMMAND_CHECK,
-    COMMAND_EXPLAIN,
-    COMMAND_OFFSETS,
-    COMMAND_STATE,
-    COMMAND_HELP,
-    COMMAND_VERSION,
-} Command;
+typedef struct Command Command;
 
-typedef enum { OUTPUT_TABLE, OUTPUT_CHANGELOG, OUTPUT_CSV, OUTPUT_JSON } OutputForm;
+/* Both are in the order of their flag's choices. */
+typedef enum { OUTPUT_DEFAULT, OUTPUT_TABLE, OUTPUT_CHANGELOG, OUTPUT_CSV, OUTPUT_JSON } OutputForm;
+typedef enum { LOG_DEFAULT, LOG_TEXT, LOG_JSON } LogFormat;
 
 /* -D key=value, or --var name=value. */
 typedef struct {
@@ -22,22 +16,27 @@ typedef struct {
 } Assignment;
 
 typedef struct {
-    Command command;
-    OutputForm output;
-    const char *inline_sql;
-    char **operands;
+    const Command *command; /* NULL if there is a mistake. */
+    char *mistake;          /* The first. */
+    char **operands;        /* The words after those of the command. */
     size_t operand_count;
-    Assignment *assignments; /* The caller frees it. */
+    Assignment *assignments;
     size_t assignment_count;
+
+    const char *inline_sql;
+    OutputForm output;
+    LogFormat log_format;
+    bool quiet, help, version;
     bool embedded_kafka, fresh, accept_state_loss, distributed;
     weir_offsets_request offsets;
 } Arguments;
 
-enum { EXIT_USAGE = 2 };
+/* The result points into the words, which it may change. */
+Arguments arguments_parse(int argc, char **argv);
+void arguments_free(Arguments *arguments);
 
-extern const char usage[];
-
-/* Says what is wrong, and returns false, if the words make no command. It may change them. */
-bool arguments_parse(int argc, char **argv, Arguments *out);
-/* Prints "weir: ..." and where to find help. Returns false. */
-__attribute__((format(printf, 1, 2))) bool usage_error(const char *format, ...);
+/* For the flags that take their values themselves. */
+void arguments_take_sql(Arguments *arguments, char *value);
+void arguments_take_setting(Arguments *arguments, char *value);
+void arguments_take_variable(Arguments *arguments, char *value);
+void arguments_take_memory(Arguments *arguments, char *value);

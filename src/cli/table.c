@@ -7,7 +7,7 @@
 
 enum { MOST_HELD_ROWS = 1000 };
 
-static size_t text_width(const char *text) {
+static size_t cell_width(const char *text) {
     return (size_t)u8_strwidth((const uint8_t *)text, "UTF-8");
 }
 
@@ -60,7 +60,7 @@ static void write_rule(const Table *table, FILE *out) {
 /* Returns the cell after the line's last. */
 static const char *write_line(const Table *table, const char *cell, FILE *out) {
     for (size_t i = 0; i < table->column_count; i++, cell += strlen(cell) + 1) {
-        int padding = (int)(table->columns[i].width - text_width(cell));
+        int padding = (int)(table->columns[i].width - cell_width(cell));
         int before = table->columns[i].is_number ? padding : 0;
         fprintf(out, "| %*s%s%*s ", before, "", cell, padding - before, "");
     }
@@ -74,7 +74,7 @@ static void write_held(Table *table, FILE *out) {
     size_t lines = table->held_rows + !table->has_header;
     for (size_t i = 0; i < lines * table->column_count; i++, cell += strlen(cell) + 1) {
         size_t *width = &table->columns[i % table->column_count].width;
-        if (text_width(cell) > *width) *width = text_width(cell);
+        if (cell_width(cell) > *width) *width = cell_width(cell);
     }
     cell = table->held_bytes;
     if (!table->has_header) {

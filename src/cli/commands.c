@@ -1,0 +1,89 @@
+#include "commands.h"
+
+#include "help.h"
+#include "script_commands.h"
+#include "state_commands.h"
+
+#include <string.h>
+
+const Command commands[] = {
+    {"run", .operands = "JOB.sql", .run = command_run, .doc = "Run a script; - is standard input"},
+    {"check", .operands = "JOB.sql", .run = command_check,
+     .doc = "Find its mistakes, without touching data"},
+    {"explain", .operands = "JOB.sql", .run = command_explain, .doc = "Show its plans"},
+    {"offsets", .operands = "JOB.sql", .run = command_offsets,
+     .doc = "Show its Kafka offsets and lag"},
+    {"state", .run = command_state},
+    {"state", "list", .operands = "[FOLDER]", .run = command_state_list,
+     .doc = "List checkpoints and savepoints"},
+    {"state", "inspect", .operands = "JOB", .run = command_state_inspect,
+     .doc = "Show what a checkpoint holds; JOB is a script, name or path"},
+    {"state", "save", .operands = "JOB [FOLDER]", .run = command_state_save,
+     .doc = "Have a running job write a savepoint"},
+    {"state", "delete", .operands = "JOB.sql", .run = command_state_delete,
+     .doc = "Delete the internal topics of a stopped distributed job"},
+    {"help", .operands = "[functions|options]", .choices = "functions options", .run = command_help,
+     .doc = "Show this page, or a reference"},
+    {"version", .run = command_version, .doc = "Show the version"},
+};
+
+#define SETS(member) .field = offsetof(Arguments, member)
+
+/* The usage gives a heading to each run of rows with the same commands. */
+const Flag flags[] = {
+    {"-e", .value = "SQL", .take = arguments_take_sql,
+     .doc = "The script itself, in place of a file"},
+    {"-D", .value = "KEY=VALUE", .take = arguments_take_setting, .doc = "Set what SET sets"},
+    {"--var", .value = "NAME=VALUE", .take = arguments_take_variable,
+     .doc = "Fill ${NAME} in the script"},
+    {"--output", .value = "FORM", .choices = "table changelog csv json", SETS(output),
+     .doc = "table, changelog, csv or json; a SELECT gives a table on a terminal and a changelog "
+            "elsewhere"},
+    {"--quiet", 'q', SETS(quiet), .doc = "Show no status line, notes or summary"},
+    {"--log-format", .value = "FORM", .choices = "text json", SETS(log_format),
+     .doc = "text, or json for one object a line on standard error"},
+    {"--help", 'h', SETS(help), .doc = "Show this page"},
+    {"--version", SETS(version), .doc = "Show the version"},
+
+    {"--fresh", SETS(fresh), .commands = "run", .allowed_anywhere = true,
+     .doc = "Ignore the job's checkpoints, and start over"},
+    {"--memory", .value = "SIZE", .take = arguments_take_memory, .commands = "run",
+     .allowed_anywhere = true,
+     .doc = "The memory budget, such as 512M; state beyond it moves to disk"},
+    {"--embedded-kafka", SETS(embedded_kafka), .commands = "run", .allowed_anywhere = true,
+     .doc = "Use a broker inside this process, for trying things"},
+    {"--distributed", SETS(distributed), .commands = "run check", .allowed_anywhere = true,
+     .doc = "Share the work with every process that runs the same command"},
+    {"--accept-state-loss", SETS(accept_state_loss), .commands = "run offsets",
+     .allowed_anywhere = true, .doc = "Go on although state is lost or no longer fits"},
+
+    {"--reset", .value = "TARGET", SETS(offsets.reset), .commands = "offsets",
+     .doc = "Show a move to earliest, latest, a time ('2024-03-01 10:00:00Z') or offsets "
+            "('partition:0,offset:42;partition:1,offset:7')"},
+    {"--execute", SETS(offsets.execute), .commands = "offsets", .doc = "Make that move"},
+    {"--table", .value = "NAME", SETS(offsets.table), .commands = "offsets",
+     .doc = "Only this table"},
+};
+
+const size_t command_count = sizeof commands / sizeof *commands;
+const size_t flag_count = sizeof flags / sizeof *flags;
+
+const Command *command_find(const char *name, const char *verb) {
+    for (const Command *command = commands; command < commands + command_count; command++)
+        if (strcmp(command->name, name) == 0 &&
+            (verb && command->verb ? strcmp(command->verb, verb) == 0 : verb == command->verb))
+            return command;
+    return NULL;
+}
+
+bool flag_serves(const Flag *flag, const Command *command) {
+    return !flag->commands || words_find(flag->commands, text_of(command->name));
+}
+
+const char *flag_word(const Flag *flag) {
+    return flag->name[1] == '-' ? flag->name + 2 : NULL;
+}
+
+char flag_letter(const Flag *flag) {
+    return flag_word(flag) ? flag->letter : flag->name[1];
+}
