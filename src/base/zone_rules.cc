@@ -4,7 +4,6 @@
 #include <cctz/time_zone.h>
 #include <cctz/zone_info_source.h>
 #include <cstring>
-#include <string_view>
 #include <type_traits>
 
 /* The build machine's database; cmake/zones.cmake has its form. */
@@ -16,21 +15,25 @@ using Source = std::unique_ptr<cctz::ZoneInfoSource>;
 
 class BuiltInZone : public cctz::ZoneInfoSource {
   public:
-    explicit BuiltInZone(std::string_view bytes) : rest(bytes) {}
+    BuiltInZone(const char *bytes, size_t size) : next(bytes), left(size) {}
 
     size_t Read(void *out, size_t size) override {
-        size = rest.copy(static_cast<char *>(out), size);
-        rest.remove_prefix(size);
+        size = std::min(size, left);
+        std::memcpy(out, next, size);
+        Skip(size);
         return size;
     }
 
     int Skip(size_t size) override {
-        rest.remove_prefix(std::min(size, rest.size()));
+        size = std::min(size, left);
+        next += size;
+        left -= size;
         return 0;
     }
 
   private:
-    std::string_view rest;
+    const char *next;
+    size_t left;
 };
 
 /* The system's files come first, since they are kept up to date. */
@@ -43,8 +46,7 @@ Source open_zone(const std::string &name,
     for (const char *entry = weir_zones; *entry; entry += std::strlen(entry) + 1 + sizeof place) {
         if (name != entry) continue;
         std::memcpy(&place, entry + name.size() + 1, sizeof place);
-        return std::make_unique<BuiltInZone>(
-            std::string_view(weir_zones + place.offset, place.size));
+        return std::make_unique<BuiltInZone>(weir_zones + place.offset, place.size);
     }
     return nullptr;
 }
