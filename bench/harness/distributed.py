@@ -3,16 +3,24 @@
 import os
 from pathlib import Path
 
+from harness import tables
 from harness.engines import Cost, cheapest
 from harness.main_job import MainJob
 from harness.parts import Bench
-from harness.tables import require_same
-from toolbox.kafka import Broker
+from toolbox.kafka import Broker, tool_command
 
 RUNS = 3
 SHARDS = (1, 4, 16, 64)
 # What is trimmed stays on the disk to be counted, and nothing is compacted meanwhile.
 KEEPS_ALL = {"log.cleaner.backoff.ms": "3600000", "log.segment.delete.delay.ms": "3600000"}
+
+
+class _CommittedJob(MainJob):
+    def last_result(self) -> tables.Table:
+        """Transactions take up offsets too, so the end is known only by silence."""
+        whole = ["--from-beginning", "--isolation-level=read_committed", "--timeout-ms=5000"]
+        consumer = tool_command("console-consumer", *self._about(self._output), *whole)
+        return tables.of_lines(tables.output_of(consumer))
 
 
 def _cpu_s(broker: Broker) -> float:
@@ -30,7 +38,7 @@ def distributed(bench: Bench) -> None:
     heads = ("M rows/CPU s", "wall s", "peak MB", "broker CPU s", "shuffle bytes", "state bytes")
     print(f"{'shards':8}" + "".join(f"{head:>14}" for head in heads), flush=True)
     with Broker(bench.scratch.folder / "distributed", KEEPS_ALL) as broker:
-        job, rows, results = MainJob(bench.scratch, broker), bench.events, {}
+        job, rows, results = _CommittedJob(bench.scratch, broker), bench.events, {}
         for shards in (None, *SHARDS):
             flags = ["--distributed", "-D", f"weir.distributed.shards={shards}"] if shards else []
             before = [_bytes_in(broker, topic) for topic in ("shuffle", "state")]
@@ -47,4 +55,4 @@ def distributed(bench: Bench) -> None:
             label = str(shards or "alone")
             print(f"{label:8}" + "".join(f"{figure:14.2f}" for figure in figures), flush=True)
             results[label] = job.last_result()
-            require_same(job.workload.name, {name: results[name] for name in ("alone", label)})
+        tables.require_same(job.workload.name, results)

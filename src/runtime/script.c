@@ -137,7 +137,11 @@ static Status retire_checkpoints(JobThread *threads, size_t count, Error *err) {
 
 static Status settle(Arena *arena, Host *host, JobList plans, Job **out, Error *err) {
     TRY(jobs_settle(arena, host, plans, out, err));
-    return host->distributed ? distributed_settle(arena, *out, plans.count, err) : OK;
+    if (!host->distributed) return OK;
+    TRY(distributed_settle(arena, *out, plans.count, err));
+    for (size_t i = 0; i < plans.count; i++)
+        if ((*out)[i].layout) distributed_describe(&(*out)[i]);
+    return OK;
 }
 
 Status script_check(Host *host, JobList plans, Error *err) {

@@ -288,7 +288,8 @@ def test_a_bad_value_after_a_shuffle_names_its_record(weir, kafka):
     assert f"topic {topic} partition 0 offset 1" in weir.run(sql, "--distributed", status=1).stderr
 
 
-TOPIC = f"""CREATE TABLE t (k STRING, n INT) WITH ('connector' = 'kafka', 'topic' = 't', {NOWHERE},
+TOPIC = f"""CREATE TABLE t (k STRING, n INT, p AS PROCTIME())
+    WITH ('connector' = 'kafka', 'topic' = 't', {NOWHERE},
     'scan.startup.mode' = 'earliest-offset');"""
 FILES = "WITH ('connector' = 'filesystem', 'path' = 'rows', 'format' = 'csv')"
 
@@ -358,3 +359,52 @@ def test_missing_rights_are_named(weir, kafka):
     for name, (_, operation, words) in denials.items():
         result = runs[name].wait(status=0 if operation == ACLOperation.DELETE else 1)
         assert re.search(words, result.stderr), result.stderr
+
+
+SUMS = "(SELECT k, SUM(n) n FROM t GROUP BY k)"
+BY_CLOCK = "TABLE(TUMBLE(TABLE t, DESCRIPTOR(p), INTERVAL '1' SECOND))"
+
+
+@pytest.mark.parametrize(
+    ("query", "shuffles", "undivided"),
+    [
+        ("SELECT k FROM t WHERE n > 1", 0, []),
+        (f"SELECT s.n, t.n FROM {SUMS} s JOIN t ON s.k = t.k", 2, []),
+        (f"SELECT s.k, COUNT(*) FROM {SUMS} s LEFT JOIN t ON s.k = t.k GROUP BY s.k", 2, []),
+        (f"SELECT s.k, COUNT(*) FROM {SUMS} s FULL JOIN t ON s.k = t.k GROUP BY s.k", 3, []),
+        (f"SELECT MAX(n) FROM {SUMS}", 2, ["aggregate"]),
+        (f"SELECT k, COUNT(*) FROM {BY_CLOCK} GROUP BY k, window_start, window_end", 1, []),
+        (
+            f"""SELECT k, COUNT(*) FROM {BY_CLOCK} WHERE HOUR(window_start) > 1
+            GROUP BY k, window_start, window_end""",
+            1,
+            ["window", "window aggregate"],
+        ),
+        (
+            f"""SELECT s.k, s.n FROM {SUMS} s JOIN (SELECT n FROM t GROUP BY n) a ON s.n = a.n
+            JOIN t ON s.k = t.k""",
+            6,
+            ["join"],
+        ),
+    ],
+)
+def test_rows_are_shuffled_only_where_they_must_be(weir, query, shuffles, undivided):
+    notes = weir.command("check", "--distributed", "-e", TOPIC + query).stderr
+    assert f"has 8 shards and {shuffles} shuffle" in notes
+    assert re.findall(r"the ([a-z ]+) into .* cannot be divided", notes) == undivided
+
+
+def test_redis_takes_rows_that_may_be_written_twice(weir, kafka, redis):
+    topic = kafka.topic(2)
+    kafka.produce(topic, [{"k": f"k{n % 5}"} for n in range(20)])
+    weir.run(
+        f"""{settings(unique("job"), shards=2)}
+        CREATE TABLE t (k STRING) WITH ({on_topic(kafka, topic)}, {BOUNDED});
+        CREATE TABLE counts (k STRING, n BIGINT, PRIMARY KEY (k) NOT ENFORCED)
+        WITH ('connector' = 'redis', 'host' = '127.0.0.1', 'command' = 'set',
+          'port' = '{redis.get_connection_kwargs()["port"]}');
+        SET 'execution.runtime-mode' = 'batch';
+        INSERT INTO counts SELECT k, COUNT(*) FROM t GROUP BY k;""",
+        "--distributed",
+    )
+    assert [int(redis.get(f"k{n}")) for n in range(5)] == [4] * 5

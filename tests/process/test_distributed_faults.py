@@ -13,6 +13,14 @@ FAULTS = int(os.environ.get("WEIR_FAULTS", "5"))
 SEED = int(os.environ.get("WEIR_SEED", "1"))
 
 
+EAGERLY_COMPACTED = {
+    "cleanup.policy": "compact",
+    "segment.ms": "500",
+    "min.cleanable.dirty.ratio": "0.01",
+    "delete.retention.ms": "500",
+}
+
+
 class Faults:
     """Each strikes while rows are on their way, and leaves the job to mend itself."""
 
@@ -35,6 +43,8 @@ class Faults:
 
     def pause_past_the_session(self) -> None:
         self.machines.wait_for_balance()
+        self.job.feed(20)
+        self.machines.wait_until(self.job.has_caught_up, "every shard to run")
         self.stir()
         paused = self.machines.processes[self.victim()]
         others = [process for process in self.machines.processes.values() if process is not paused]
@@ -46,7 +56,13 @@ class Faults:
         if self.random.random() < 0.5:
             self.machines.wait_until(self.job.has_caught_up, "the others to catch up")
             self.stir()
+        heard = [len(process.stderr) for process in [paused, *others]]
         paused.popen.send_signal(signal.SIGCONT)
+        self.machines.wait_until(
+            lambda: "this process has 0 of" in paused.stderr[heard[0] :], "it to hear of its loss"
+        )
+        for process, before in zip(others, heard[1:], strict=True):
+            assert "has used the transactional id" not in process.stderr[before:]
 
     def add_process(self) -> None:
         if len(self.machines.processes) == SHARDS:
@@ -85,8 +101,9 @@ class Faults:
 
 @pytest.mark.timeout(150 + 30 * FAULTS)
 def test_a_reader_sees_the_rows_of_one_undisturbed_process(weir, private_broker):
-    broker, kafka = private_broker(QUICK_BROKER)
+    broker, kafka = private_broker({**QUICK_BROKER, "log.cleaner.backoff.ms": "200"})
     job = JoinJob(kafka, SEED)
+    kafka.topic(SHARDS, EAGERLY_COMPACTED, f"weir-{job.name}-state")
     machines = Machines(weir, job.sql())
     for machine in range(3):
         machines.start(machine)

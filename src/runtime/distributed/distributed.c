@@ -66,6 +66,21 @@ Status distributed_settle(Arena *arena, Job *jobs, size_t count, Error *err) {
     return OK;
 }
 
+void distributed_describe(const Job *job) {
+    const Layout *layout = job->layout;
+    const Stages *stages = &layout->stages;
+    report_note(
+        &job->host->reporter,
+        "%s: the distributed job %s has %zu shard%s and %zu shuffle%s, and commits every %g s",
+        job->title, layout->name, layout->shard_count, plural(layout->shard_count),
+        stages->shuffles.count, plural(stages->shuffles.count),
+        (double)layout->commit_interval_ms / 1000);
+    for (size_t i = 0; layout->shard_count > 1 && i < job->plan->nodes.count; i++)
+        if (stages->undivided[i] && job->plan->nodes.items[i]->state_name)
+            report_note(&job->host->reporter, "%s: the %s cannot be divided, and runs in shard 0",
+                        job->title, job->plan->nodes.items[i]->state_name);
+}
+
 static void report_shards(const Member *member) {
     const Site *site = &member->site;
     Buffer list = {0};
@@ -155,27 +170,12 @@ static Status await_members(Site *site, Status (*check)(const Site *, GroupMembe
     }
 }
 
-static void report_start(const Site *site) {
-    const Job *job = site->job;
-    const Layout *layout = site->layout;
-    const Stages *stages = &layout->stages;
-    report_note(&job->host->reporter,
-                "%s: joining the distributed job %s, with %zu shuffle%s and a commit every %g s",
-                job->title, layout->name, stages->shuffles.count, plural(stages->shuffles.count),
-                (double)layout->commit_interval_ms / 1000);
-    for (size_t i = 0; layout->shard_count > 1 && i < job->plan->nodes.count; i++)
-        if (stages->undivided[i] && job->plan->nodes.items[i]->state_name)
-            report_note(&job->host->reporter, "%s: the %s cannot be divided, and runs in shard 0",
-                        job->title, job->plan->nodes.items[i]->state_name);
-}
-
 static Status join(Member *member, const Job *job, Error *err) {
     Site *site = &member->site;
     const Layout *layout = job->layout;
     TRY(site_connect(site, job, err));
     TRY(await_members(site, job_check_members, err));
     TRY(site_prepare(site, err));
-    report_start(site);
     worker_warn_of_growth(job);
     member->shards = ARENA_ARRAY(&site->arena, HeldShard *, layout->shard_count);
     MembershipSpec spec = {

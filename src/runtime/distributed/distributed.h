@@ -33,6 +33,9 @@
  * has no folder of checkpoints. Touches no data. */
 MUST_USE Status distributed_settle(Arena *arena, Job *jobs, size_t count, Error *err);
 
+/* Tells the user how a job with a layout is divided. */
+void distributed_describe(const Job *job);
+
 /* As worker_run, for the shards that this process is dealt. It ends when all shards have, wherever
  * they run. */
 MUST_USE Status distributed_run(Worker *worker, Error *err);

@@ -48,6 +48,21 @@ static bool *find_undivided(Arena *arena, const JobPlan *plan) {
     return undivided;
 }
 
+/* Rows that have been given a window by the clock must reach its reader before the clock closes it.
+ */
+static void keep_clocked_windows_whole(Arena *arena, const JobPlan *plan, bool *undivided) {
+    bool *is_clocked = ARENA_ARRAY(arena, bool, plan->nodes.count);
+    for (size_t i = 0; i < plan->nodes.count; i++) {
+        const PlanNode *node = plan->nodes.items[i];
+        bool reads_clocked = false;
+        for (size_t k = 0; k < node->input_count; k++)
+            reads_clocked |= is_clocked[node->inputs[k]->index];
+        bool assigns = node->kind == &PLAN_WINDOW && node->window.window.processing_time;
+        is_clocked[i] = assigns || (reads_clocked && !node->kind->state_kind);
+        undivided[i] |= assigns || (reads_clocked && node->kind->state_kind);
+    }
+}
+
 static bool keys_equal(ShardKeys a, ShardKeys b) {
     for (size_t i = 0; a.count == b.count && i < a.count; i++)
         if (!expr_equal(a.values[i], b.values[i])) return false;
@@ -155,6 +170,7 @@ Stages stages_plan(Arena *arena, const JobPlan *plan) {
     Cutter cutter = {arena,
                      {.undivided = find_undivided(arena, plan)},
                      ARENA_ARRAY(arena, Placement, plan->nodes.count)};
+    keep_clocked_windows_whole(arena, plan, cutter.stages.undivided);
     for (size_t i = 0; i < plan->nodes.count; i++) {
         const PlanNode *node = plan->nodes.items[i];
         if (cutter.stages.undivided[i]) {
