@@ -1,17 +1,22 @@
 cmake_minimum_required(VERSION 3.22)
-project(weir VERSION 0.1.0 LANGUAGES C CXX)
+project(weir VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "Runs Apache Flink SQL jobs in one native process")
 
 option(WEIR_TESTS "Build the unit tests" OFF)
-option(WEIR_WERROR "Treat warnings as errors" ON)
+option(WEIR_COMMAND "Build the command, the examples and the install rules" ${PROJECT_IS_TOP_LEVEL})
+option(WEIR_WERROR "Treat warnings as errors" ${PROJECT_IS_TOP_LEVEL})
 set(WEIR_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
-if(NOT CMAKE_BUILD_TYPE)
-  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+if(PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+  if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+  endif()
 endif()
 
+# These hold for this folder alone, and not for a project that includes it.
 set(CMAKE_C_STANDARD 17)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_CXX_STANDARD 17)
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 # Assertions guard invariants per batch, not per row, so they stay on.
@@ -29,30 +34,14 @@ if(WEIR_SANITIZE)
   add_link_options(-fsanitize=${WEIR_SANITIZE})
 endif()
 
-find_package(Threads REQUIRED)
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(CURL REQUIRED IMPORTED_TARGET libcurl)
-pkg_check_modules(GMP REQUIRED IMPORTED_TARGET gmp)
-pkg_check_modules(HIREDIS REQUIRED IMPORTED_TARGET hiredis>=0.14)
-pkg_check_modules(HIREDIS_TLS QUIET IMPORTED_TARGET hiredis_ssl=${HIREDIS_VERSION} libssl)
-pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
-pkg_check_modules(MARIADB REQUIRED IMPORTED_TARGET libmariadb)
-pkg_check_modules(PQ REQUIRED IMPORTED_TARGET libpq)
-pkg_check_modules(PCRE2 REQUIRED IMPORTED_TARGET libpcre2-8)
-pkg_check_modules(CRYPTO REQUIRED IMPORTED_TARGET libcrypto)
-pkg_check_modules(RDKAFKA REQUIRED IMPORTED_TARGET rdkafka>=2.0.2)
-pkg_check_modules(ZLIB REQUIRED IMPORTED_TARGET zlib)
-pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
-pkg_check_modules(LZMA REQUIRED IMPORTED_TARGET liblzma)
-pkg_check_modules(SNAPPY REQUIRED IMPORTED_TARGET snappy)
-find_library(BZIP2 bz2 REQUIRED)
-find_library(CCTZ cctz REQUIRED)
-find_library(UNISTRING unistring REQUIRED)
+include(GNUInstallDirs)
+include(cmake/dependencies.cmake)
 
 # One static library per folder of src/, linked to the layers that it may include.
 function(weir_layer name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/${name}/*.c src/${name}/*.cc)
   add_library(weir_${name} STATIC ${sources})
+  set(weir_layers ${weir_layers} weir_${name} PARENT_SCOPE)
   target_include_directories(weir_${name} PUBLIC src)
   target_link_libraries(weir_${name} PUBLIC ${ARGN})
   # See src/base/simd.h.
@@ -67,20 +56,24 @@ function(weir_layer name)
   endif()
 endfunction()
 
-weir_layer(base m Threads::Threads PkgConfig::CRYPTO PkgConfig::GMP ${CCTZ} ${UNISTRING})
+weir_layer(base m Threads::Threads PkgConfig::WEIR_CRYPTO PkgConfig::WEIR_GMP ${WEIR_CCTZ}
+           ${WEIR_UNISTRING})
 include(cmake/zones.cmake)
 weir_write_zones(${PROJECT_BINARY_DIR}/zones.cc)
 target_sources(weir_base PRIVATE ${PROJECT_BINARY_DIR}/zones.cc)
 weir_layer(column weir_base)
-weir_layer(function weir_column PkgConfig::PCRE2 PkgConfig::CRYPTO PkgConfig::JANSSON)
+weir_layer(function weir_column PkgConfig::WEIR_PCRE2 PkgConfig::WEIR_CRYPTO
+           PkgConfig::WEIR_JANSSON)
 weir_layer(expr weir_function)
 weir_layer(state weir_column)
-weir_layer(format weir_column PkgConfig::JANSSON PkgConfig::PCRE2 PkgConfig::CURL PkgConfig::ZLIB
-           PkgConfig::ZSTD PkgConfig::SNAPPY PkgConfig::LZMA ${BZIP2})
-weir_layer(connector weir_format PkgConfig::RDKAFKA PkgConfig::CRYPTO PkgConfig::PCRE2
-           PkgConfig::ZLIB PkgConfig::ZSTD PkgConfig::HIREDIS PkgConfig::PQ PkgConfig::MARIADB)
-if(HIREDIS_TLS_FOUND)
-  target_link_libraries(weir_connector PUBLIC PkgConfig::HIREDIS_TLS)
+weir_layer(format weir_column PkgConfig::WEIR_JANSSON PkgConfig::WEIR_PCRE2 PkgConfig::WEIR_CURL
+           PkgConfig::WEIR_ZLIB PkgConfig::WEIR_ZSTD PkgConfig::WEIR_SNAPPY PkgConfig::WEIR_LZMA
+           ${WEIR_BZIP2})
+weir_layer(connector weir_format PkgConfig::WEIR_RDKAFKA PkgConfig::WEIR_CRYPTO
+           PkgConfig::WEIR_PCRE2 PkgConfig::WEIR_ZLIB PkgConfig::WEIR_ZSTD PkgConfig::WEIR_HIREDIS
+           PkgConfig::WEIR_PQ PkgConfig::WEIR_MARIADB)
+if(WEIR_HIREDIS_TLS_FOUND)
+  target_link_libraries(weir_connector PUBLIC PkgConfig::WEIR_HIREDIS_TLS)
   target_compile_definitions(weir_connector PRIVATE WEIR_REDIS_TLS)
 endif()
 weir_layer(operator weir_expr weir_state weir_connector)
@@ -95,29 +88,33 @@ target_include_directories(weir_api PUBLIC include)
 # The command sees the public header and nothing else.
 set_target_properties(weir_api PROPERTIES INTERFACE_INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/include)
 
-file(CONFIGURE OUTPUT empty.c CONTENT "") # A target needs a source of its own.
-add_library(weir_shared SHARED ${PROJECT_BINARY_DIR}/empty.c)
-target_link_libraries(weir_shared PRIVATE -Wl,--whole-archive weir_api -Wl,--no-whole-archive)
-target_link_options(weir_shared PRIVATE -Wl,--version-script=${PROJECT_SOURCE_DIR}/cmake/libweir.map)
-set_target_properties(weir_shared PROPERTIES OUTPUT_NAME weir VERSION ${PROJECT_VERSION}
-                                             SOVERSION ${PROJECT_VERSION_MAJOR})
+include(cmake/libraries.cmake)
+if(SKBUILD) # The Python package loads the library from its own folder. See pyproject.toml.
+  set_target_properties(weir_shared PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON NO_SONAME ON)
+  set_property(TARGET weir_shared PROPERTY VERSION)
+  set_property(TARGET weir_shared PROPERTY SOVERSION)
+  install(TARGETS weir_shared LIBRARY DESTINATION weir)
+endif()
+if(NOT WEIR_COMMAND)
+  return()
+endif()
 
 file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(weir ${cli_sources})
+target_include_directories(weir PRIVATE src) # For "cli/...": see scripts/check-layers.
 # A shared object that CREATE FUNCTION loads calls the library's public functions in the command.
 target_link_libraries(weir PRIVATE -Wl,--whole-archive weir_api -Wl,--no-whole-archive
-                      Threads::Threads ${UNISTRING})
+                      Threads::Threads ${WEIR_UNISTRING})
 target_link_options(weir PRIVATE -Wl,--export-dynamic-symbol=weir_*)
 if(WEIR_SANITIZE STREQUAL "thread")
   target_sources(weir PRIVATE tests/support/c11_threads.c)
   target_link_options(weir PRIVATE -Wl,--export-dynamic-symbol=__tsan_default_suppressions)
 endif()
-# librdkafka allocates each message on one thread and frees it on another, which is slow in glibc.
-# The library leaves the allocator to its program, and a sanitizer brings its own.
 if(NOT WEIR_SANITIZE)
-  find_library(MIMALLOC mimalloc REQUIRED)
-  target_link_libraries(weir PRIVATE ${MIMALLOC})
+  target_link_libraries(weir PRIVATE ${WEIR_MIMALLOC})
 endif()
+
+include(cmake/install.cmake)
 
 # FOLDER/NAME.c becomes the program OUTPUT/NAME, which sees the public headers and nothing else.
 function(weir_programs folder output)
@@ -131,10 +128,8 @@ function(weir_programs folder output)
   endforeach()
 endfunction()
 
-if(PROJECT_IS_TOP_LEVEL)
-  weir_programs(examples examples)
-  weir_programs(bench/programs bench)
-endif()
+weir_programs(examples examples)
+weir_programs(bench/programs bench)
 
 if(WEIR_TESTS)
   weir_programs(tests/programs programs)
