@@ -20,9 +20,8 @@
 extern "C" {
 #endif
 
-/* Lists for the structs below, in C: WEIR_OPTIONS({"port", "6380"}, {"ttl", "60"}). */
+/* Lists for the structs below, in C: WEIR_NAMES("orders", "refunds"). */
 #define WEIR_NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
-#define WEIR_OPTIONS(...) ((const weir_property[]){__VA_ARGS__, {NULL, NULL}})
 #define WEIR_STATES(...) ((const weir_state[]){__VA_ARGS__, {NULL, WEIR_VALUE}})
 
 typedef weir_status weir_row_callback(void *context, weir_row row, weir_out *out);

@@ -191,6 +191,7 @@ Status stream_set_watermarks(const Step *step, weir_stream *stream, const weir_s
     };
     WatermarkSpec spec = {
         .column = STREAM_TIME_NAME,
+        .passes_silent_splits = replaces,
         .idle_timeout_ms = how->idle_ms ? how->idle_ms : step->plan->settings->idle_timeout_ms,
     };
     TRY(find_time(step, input, callbacks, &spec.time));
