@@ -219,7 +219,8 @@ static MemoryLimit memory_limit_of(const Pipeline *pipeline) {
     const char *const *folder = folders;
     while (!*folder) folder++;
     size_t bytes = (size_t)settings->memory_bytes;
-    return (MemoryLimit){bytes ? bytes : memory_allowed("") / 100 * DEFAULT_PERCENT, *folder,
+    size_t allowed = memory_allowed("");
+    return (MemoryLimit){bytes ? bytes : allowed / 100 * DEFAULT_PERCENT, allowed, *folder,
                          pipeline->context.reporter};
 }
 

@@ -8,6 +8,7 @@
 #include <linux/userfaultfd.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -28,7 +29,7 @@ struct Budget {
     MemoryLimit limit;
     int sizes_file; /* /proc/self/statm */
     _Atomic size_t paced_pages;
-    _Atomic bool is_closing;
+    _Atomic bool is_closing, is_reading;
 
     pthread_mutex_t lock; /* Guards the rest, and each spill's chunks. */
     size_t unspilled_bytes;
@@ -97,9 +98,15 @@ static size_t spilled_chunks(const Budget *budget) {
     return count;
 }
 
-static void sweep_chunk(const Budget *budget, size_t chunk, bool spares_warm) {
+/* Turns the number of a chunk among those of all spills into its number in the one returned. */
+static Spill *spill_of(const Budget *budget, size_t *chunk) {
     Spill *spill = budget->spills;
-    for (; chunk >= spill->chunk_count; spill = spill->next) chunk -= spill->chunk_count;
+    for (; *chunk >= spill->chunk_count; spill = spill->next) *chunk -= spill->chunk_count;
+    return spill;
+}
+
+static void sweep_chunk(const Budget *budget, size_t chunk, bool spares_warm) {
+    Spill *spill = spill_of(budget, &chunk);
     uint8_t warmth = atomic_load_explicit(&spill->warmth[chunk], memory_order_relaxed);
     if (warmth && spares_warm) {
         atomic_store_explicit(&spill->warmth[chunk], warmth - 1, memory_order_relaxed);
@@ -128,9 +135,47 @@ void budget_pace(Budget *budget, size_t pages) {
     if (before % PAGES_PER_LOOK + pages >= PAGES_PER_LOOK) sweep_if_over(budget);
 }
 
+/* Reading back. */
+
+bool budget_is_reading(const Budget *budget) {
+    return atomic_load_explicit(&budget->is_reading, memory_order_relaxed);
+}
+
+void spill_fetch(const void *start, size_t size) {
+    enum { MOST_AT_ONCE = 128 << 10 }; /* Linux may cut a larger request short. */
+    const char *at = (const char *)start - (uintptr_t)start % HEAP_PAGE;
+    for (const char *end = (const char *)start + size; at < end; at += MOST_AT_ONCE)
+        madvise((void *)at, MIN((size_t)(end - at), MOST_AT_ONCE), MADV_WILLNEED);
+}
+
+/* If the system could cache all the state, reading it back in order beats waiting for each page. */
+static void fetch_ahead(Budget *budget, size_t turn) {
+    pthread_mutex_lock(&budget->lock);
+    size_t count = spilled_chunks(budget), chunk = count ? turn % count : 0;
+    bool has_room =
+        count && budget->limit.bytes + 2 * count * HEAP_CHUNK < budget->limit.machine_bytes;
+    const Spill *spill = has_room ? spill_of(budget, &chunk) : NULL;
+    const char *start = spill ? spill->chunks[chunk] : NULL;
+    pthread_mutex_unlock(&budget->lock);
+    if (start) spill_fetch(start, HEAP_CHUNK);
+}
+
 static void *watch(void *argument) {
+    enum { TURNS_PER_LOOK = 64, CHUNKS_PER_TURN = 4, FEW_FAULTS = 16 };
     Budget *budget = argument;
-    for (; !atomic_load(&budget->is_closing); usleep(WATCH_INTERVAL_US)) sweep_if_over(budget);
+    struct rusage before = {0}, now;
+    for (size_t turn = 0, fetched = 0; !atomic_load(&budget->is_closing); turn++) {
+        sweep_if_over(budget);
+        if (turn % TURNS_PER_LOOK == 0) {
+            getrusage(RUSAGE_SELF, &now);
+            atomic_store(&budget->is_reading, now.ru_inblock > before.ru_inblock &&
+                                                  now.ru_majflt > before.ru_majflt + FEW_FAULTS);
+            before = now;
+        }
+        for (size_t i = 0; i < CHUNKS_PER_TURN && budget_is_reading(budget); i++)
+            fetch_ahead(budget, fetched++);
+        usleep(WATCH_INTERVAL_US);
+    }
     return NULL;
 }
 
@@ -180,6 +225,7 @@ static int open_fault_file(void) {
  * a range that is registered for write protection, though nothing is ever protected. Where that is
  * refused, only speed is lost. */
 static void map_single_pages(const Budget *budget, char *chunk) {
+    /* Without this, reading ahead makes pieces of megabytes, and each write costs a whole one. */
     madvise(chunk, HEAP_CHUNK, MADV_RANDOM);
     struct uffdio_register range = {{(uintptr_t)chunk, HEAP_CHUNK}, UFFDIO_REGISTER_MODE_WP, 0};
     ioctl(budget->fault_file, UFFDIO_REGISTER, &range);

@@ -46,5 +46,9 @@ void budget_spill(Heap *heap);
 /* About this many pages are being touched. Since the thread that gives
  * pages back may be kept waiting, the one that takes them does so too. */
 void budget_pace(Budget *budget, size_t pages);
+/* Whether pages have lately had to come from the disk, and not from the system's cache. */
+bool budget_is_reading(const Budget *budget);
+/* Asks for some of a heap's bytes without waiting, so that the disk has several reads at once. */
+void spill_fetch(const void *start, size_t size);
 /* Before a heap is unmapped. */
 void budget_forget(Heap *heap);

@@ -41,6 +41,8 @@ void log_clear(Heap *heap, Log *log) {
 bool log_next_segment(const Heap *heap, LogCursor *cursor) {
     if (!cursor->next) return false;
     const LogSegment *segment = visit(heap, cursor->next);
+    if (heap->spill && budget_is_reading(heap->budget))
+        spill_fetch(segment, (size_t)segment->used_words * HEAP_ALIGNMENT);
     *cursor = (LogCursor){
         .at = (const char *)(segment + 1),
         .end = (const char *)segment + (size_t)segment->used_words * HEAP_ALIGNMENT,

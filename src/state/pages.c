@@ -184,8 +184,18 @@ void image_take(Heap *heap, unsigned least_mark) {
     }
 }
 
+static void fetch_held(HeapImage *image, size_t first) {
+    size_t end = image->fetched_until = (first / HEAP_CHUNK_PAGES + 1) * HEAP_CHUNK_PAGES;
+    for (size_t page = first; page < end; first = ++page) {
+        while (page < end && bitmap_get(image->held, page)) page++;
+        if (page > first) spill_fetch(image_page(image, first), (page - first) * HEAP_PAGE);
+    }
+}
+
 void image_read(HeapImage *image, size_t page, char *out) {
     if (image->budget) budget_pace(image->budget, READ_PAGES);
+    if (image->budget && page >= image->fetched_until && budget_is_reading(image->budget))
+        fetch_held(image, page);
     pthread_mutex_lock(&image->lock);
     char *copy = image->copies[page];
     if (!bitmap_get(image->overflowed, page)) {

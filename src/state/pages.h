@@ -25,7 +25,8 @@ struct HeapImage {
     uint64_t *live; /* A bit per page that was in use. */
     uint64_t *held; /* A bit per page that the image holds. */
     char **chunks;
-    Budget *budget; /* Or NULL. */
+    Budget *budget;       /* Or NULL. */
+    size_t fetched_until; /* The reader has asked the disk for the pages below. */
 
     pthread_mutex_t lock; /* Guards the rest, and the reader's look at the heap. */
     size_t next_page;     /* The reader is done with those below. */

@@ -20,8 +20,9 @@ StateStore *state_store_new(void);
 void state_store_free(StateStore *store);
 
 typedef struct {
-    size_t bytes;       /* For the whole process. */
-    const char *folder; /* Where state goes that does not fit. */
+    size_t bytes;         /* For the whole process. */
+    size_t machine_bytes; /* What it may use together with the system's cache of files. */
+    const char *folder;   /* Where state goes that does not fit. */
     const Reporter *reporter;
 } MemoryLimit;
 

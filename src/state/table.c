@@ -62,17 +62,32 @@ __attribute__((no_sanitize("thread"))) static void touch_for_writing(const void 
     __atomic_fetch_or((char *)place, 0, __ATOMIC_RELAXED);
 }
 
-static NOINLINE void prepare_spilled(const Heap *heap, Table *const *tables, size_t stride,
-                                     const uint64_t *hashes, size_t count, bool will_write) {
+/* Whatever in a value looks like a Ref is likely to be followed next. */
+static void fetch_referents(const Heap *heap, Ref entry, size_t value_size) {
+    for (size_t at = 0; at < value_size; at += sizeof(Ref)) {
+        Ref ref = *HEAP_READ(Ref, heap, entry + at);
+        if (ref >= HEAP_CHUNK && ref % HEAP_ALIGNMENT == 0 && ref / HEAP_PAGE < heap->page_count)
+            spill_fetch(heap_read(heap, ref), 1);
+    }
+}
+
+/* Prefetch instructions do nothing for pages that are not mapped. */
+static NOINLINE void prepare_spilled(const Heap *heap, size_t value_size, Table *const *tables,
+                                     size_t stride, const uint64_t *hashes, const Ref *guesses,
+                                     size_t count, bool will_write) {
     budget_pace(heap->budget, count * READ_PAGES);
+    bool is_reading = budget_is_reading(heap->budget);
     for (size_t i = 0; i < count; i++) {
         const Shard *index = &tables[i * stride]->index;
         const Shard *shard = shard_read(heap, index, hashes[i]);
         if (shard != index)
             spill_keep_warm(heap->spill,
                             shard->slots + home_of(hashes[i], shard->mask) * sizeof(Slot));
-        Ref entry = guess_entry(likely_slots(heap, index, hashes[i]), hashes[i]);
-        if (entry && will_write) touch_for_writing(heap_read(heap, entry));
+        if (guesses[i] && is_reading) spill_fetch(heap_read(heap, guesses[i]), 1);
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (guesses[i] && will_write) touch_for_writing(heap_read(heap, guesses[i]));
+        if (guesses[i] && is_reading) fetch_referents(heap, guesses[i], value_size);
     }
 }
 
@@ -110,7 +125,8 @@ static NOINLINE TableEntries upsert(Arena *arena, Heap *heap, const TableType *t
         guess_entries(heap, value_size, tables + first * stride, stride, keys + first, end - first,
                       hashes, refs + first);
         if (UNLIKELY(heap->spill))
-            prepare_spilled(heap, tables + first * stride, stride, hashes, end - first, true);
+            prepare_spilled(heap, type->value_size, tables + first * stride, stride, hashes,
+                            refs + first, end - first, true);
         for (size_t i = first; i < end; i++) {
             if (UNLIKELY(!refs[i] || !has_key(heap, value_size, refs[i], keys[i]))) {
                 Table *table = tables[i * stride];
@@ -146,7 +162,8 @@ static NOINLINE Ref *find_all(Arena *arena, const Heap *heap, const TableType *t
         guess_entries(heap, type->value_size, tables + first * stride, stride, keys + first,
                       end - first, hashes, refs + first);
         if (UNLIKELY(heap->spill))
-            prepare_spilled(heap, tables + first * stride, stride, hashes, end - first, false);
+            prepare_spilled(heap, type->value_size, tables + first * stride, stride, hashes,
+                            refs + first, end - first, false);
         for (size_t i = first; i < end; i++)
             if (!refs[i] || !has_key(heap, type->value_size, refs[i], keys[i]))
                 refs[i] = find_entry(heap, type, tables[i * stride], keys[i], hashes[i - first]);
