@@ -74,8 +74,7 @@ weir_text weir_rows_value(weir_rows *rows, size_t row, size_t column) {
     return written_text(rows);
 }
 
-/* The result's columns behind one for the kind of change, whose name is not one of theirs. */
-static const Type *with_change_field(Arena *arena, const Type *row) {
+const Type *with_change_field(Arena *arena, const Type *row) {
     Field *fields = ARENA_ARRAY(arena, Field, row->field_count + 1);
     fields[0] = (Field){"op", &STRING_TYPE};
     while (type_find_field(row, fields[0].name) >= 0)
@@ -84,7 +83,7 @@ static const Type *with_change_field(Arena *arena, const Type *row) {
     return type_row(arena, fields, row->field_count + 1);
 }
 
-static Batch with_change_column(Arena *arena, const Batch *batch) {
+Batch with_change_column(Arena *arena, const Batch *batch) {
     Str kinds[CHANGE_DELETE + 1];
     for (ChangeKind kind = 0; kind <= CHANGE_DELETE; kind++)
         kinds[kind] = arena_str(arena, str_of(change_kind_text(kind)));

@@ -41,6 +41,10 @@ void rows_lend(weir_rows *rows, const ResultShape *shape, const Batch *batch, Er
 /* Frees all, and leaves `rows` zeroed. */
 void rows_end_result(weir_rows *rows);
 
+/* A result's columns behind one for the kind of change, whose name is not one of theirs. */
+const Type *with_change_field(Arena *arena, const Type *row);
+Batch with_change_column(Arena *arena, const Batch *batch);
+
 /* Lends other columns beside the batch, which need last only until the callback returns. */
 Columns *rows_lend_more(weir_rows *rows, Arena *arena, const Type *row, const Column *columns);
 /* Keeps a mistake, unless there is an earlier one. Returns whether this is the first. */
