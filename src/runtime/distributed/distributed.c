@@ -149,8 +149,9 @@ static void lose_shards(void *context, IndexList indices) {
 
 static void stop_shards(Member *member) {
     member->leaving = true;
+    if (!member->shards) return;
     IndexList all = {0};
-    for (size_t i = 0; member->shards && i < member->site.layout->shard_count; i++)
+    for (size_t i = 0; i < member->site.layout->shard_count; i++)
         LIST_PUSH(&member->site.arena, &all, i);
     end_shards(member, all, false);
 }

@@ -19,5 +19,5 @@ typedef struct {
     Error outcome;
 } HeldShard;
 
-/* The body of the thread. */
-void *shard_run(void *shard);
+/* The body of the thread, for a HeldShard. */
+void *shard_run(void *argument);
