@@ -1,5 +1,6 @@
 #include "commands.h"
 
+#include "completions.h"
 #include "help.h"
 #include "script_commands.h"
 #include "state_commands.h"
@@ -13,7 +14,7 @@ const Command commands[] = {
     {"explain", .operands = "JOB.sql", .run = command_explain, .doc = "Show its plans"},
     {"offsets", .operands = "JOB.sql", .run = command_offsets,
      .doc = "Show its Kafka offsets and lag"},
-    {"state", .run = command_state},
+    {"state", .run = command_state, .doc = "Work on checkpoints and savepoints; alone, list them"},
     {"state", "list", .operands = "[FOLDER]", .run = command_state_list,
      .doc = "List checkpoints and savepoints"},
     {"state", "inspect", .operands = "JOB", .run = command_state_inspect,
@@ -24,6 +25,8 @@ const Command commands[] = {
      .doc = "Delete the internal topics of a stopped distributed job"},
     {"help", .operands = "[functions|options]", .choices = "functions options", .run = command_help,
      .doc = "Show this page, or a reference"},
+    {"completions", .operands = "bash|zsh|fish", .choices = "bash zsh fish",
+     .run = command_completions, .doc = "Print the script that completes this command line"},
     {"version", .run = command_version, .doc = "Show the version"},
 };
 

@@ -11,10 +11,10 @@
 typedef int CommandFunction(Console *console, const Arguments *arguments);
 
 struct Command {
-    const char *name, *verb; /* "state", "save"; most have no verb. */
+    const char *name, *verb; /* "state", "save"; each name has a row without a verb too. */
     const char *operands;    /* "JOB [FOLDER]" */
     const char *choices;     /* The words that complete an operand; without them, files do. */
-    const char *doc;         /* NULL leaves it out of the usage and the completions. */
+    const char *doc;
     CommandFunction *run;
 };
 

@@ -2,39 +2,111 @@
 
 #include "commands.h"
 #include "output.h"
+#include "status.h"
+#include "stop_signals.h"
+#include "summary.h"
 
-#include <signal.h>
+#include <errno.h>
+#include <pthread.h>
 #include <stdlib.h>
-#include <unistd.h>
+#include <string.h>
+#include <time.h>
+
+enum { FRAME_NS = 100 * 1000 * 1000, SECOND_NS = 1000 * 1000 * 1000 };
 
 struct Console {
     weir_session *session;
+    Log log;
+    bool is_quiet;
+    bool keeps_signals;
+    StopHandlers callers_handlers;
+    uint64_t last_summed_job;
+    bool has_painter;
+    pthread_t painter;
+
+    pthread_mutex_t lock; /* Guards the rest. */
+    pthread_cond_t call_ended;
+    bool in_call;
+    Screen screen;
     Output output;
-    struct sigaction on_interrupt, on_terminate;
+    Status status;
 };
 
-static weir_session *running_session; /* For the signal handler. */
-static volatile sig_atomic_t stop_signal;
+static Console *enter(void *context) {
+    Console *console = context;
+    pthread_mutex_lock(&console->lock);
+    return console;
+}
 
-static void stop_session(int signal_number) {
-    stop_signal = signal_number;
-    weir_stop(running_session);
+static int leave(Console *console, int result) {
+    pthread_mutex_unlock(&console->lock);
+    return result;
+}
+
+/* Writes the lines to standard error, and frees them. */
+static void tell(Console *console, Text *lines) {
+    Screen *screen = &enter(console)->screen;
+    table_make_way(&console->output.table, &screen->err, screen);
+    leave(console, screen_write(screen, &screen->err, text_view(lines)));
+    text_free(lines);
+}
+
+static int on_rows(void *context, weir_rows *rows) {
+    return leave(context, output_rows(&enter(context)->output, rows));
+}
+
+static int on_flush(void *context) {
+    Console *console = enter(context);
+    return leave(console, table_flush(&console->output.table, &console->screen));
+}
+
+static int on_result_end(void *context, weir_rows *rows) {
+    return leave(context, output_end_result(&enter(context)->output, rows));
+}
+
+static int on_print(void *context, bool to_stderr, weir_text lines) {
+    Console *console = enter(context);
+    const Stream *stream = to_stderr ? &console->screen.err : &console->screen.out;
+    table_make_way(&console->output.table, stream, &console->screen);
+    return leave(console, output_lines(&console->output, stream, lines, SAFE_LINES));
+}
+
+static void on_message(void *context, weir_level level, const char *message) {
+    console_say(context, level == WEIR_NOTE ? SAY_NOTE : SAY_WARNING, "%s", message);
+}
+
+static OutputForm first_form(const Arguments *arguments, Look look) {
+    if (arguments->output != OUTPUT_DEFAULT) return arguments->output;
+    bool is_piped_run = arguments->command == command_find("run", NULL) && !look.is_terminal;
+    return is_piped_run ? OUTPUT_CHANGELOG : OUTPUT_TABLE;
 }
 
 Console *console_open(const Arguments *arguments) {
-    Console *console = checked(calloc(1, sizeof *console));
-    bool piped_run = arguments->command == command_find("run", NULL) && !isatty(STDOUT_FILENO);
-    console->output.form = arguments->output ? arguments->output
-                           : piped_run       ? OUTPUT_CHANGELOG
-                                             : OUTPUT_TABLE;
-    weir_options options = output_callbacks(&console->output);
-    options.embedded_kafka = arguments->embedded_kafka;
-    options.fresh = arguments->fresh;
-    options.accept_state_loss = arguments->accept_state_loss;
-    options.distributed = arguments->distributed;
-    console->session = weir_open(&options);
+    Console *console = checked(malloc(sizeof *console));
+    Screen screen = screen_new();
+    *console = (Console){
+        .log = {screen.err.look, .is_json = arguments->log_format == LOG_JSON},
+        .is_quiet = arguments->quiet,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .call_ended = PTHREAD_COND_INITIALIZER,
+        .screen = screen,
+        .output = {&console->screen, .form = first_form(arguments, screen.out.look)},
+        .status = {screen.err.look, .paces = {{0}}},
+    };
+    console->session = weir_open(&(weir_options){
+        .context = console,
+        .on_rows = on_rows,
+        .on_flush = on_flush,
+        .on_result_end = on_result_end,
+        .on_print = on_print,
+        .on_message = on_message,
+        .embedded_kafka = arguments->embedded_kafka,
+        .fresh = arguments->fresh,
+        .accept_state_loss = arguments->accept_state_loss,
+        .distributed = arguments->distributed,
+    });
     if (console->session) return console;
-    perror("error: cannot open a session");
+    console_say(console, SAY_ERROR, "cannot open a session: %s", strerror(errno));
     free(console);
     return NULL;
 }
@@ -43,6 +115,7 @@ void console_close(Console *console) {
     signal(SIGINT, SIG_IGN);
     signal(SIGTERM, SIG_IGN);
     weir_close(console->session);
+    screen_end(&console->screen);
     free(console);
 }
 
@@ -50,51 +123,115 @@ weir_session *console_session(const Console *console) {
     return console->session;
 }
 
+static void paint_frame(Console *console) {
+    Screen *screen = &console->screen;
+    Table *table = &console->output.table;
+    /* A job that is never idle would hold a few rows back for long. */
+    if (screen->out.look.is_terminal) table_flush(table, screen);
+    TerminalSize room = screen_room(screen);
+    if (screen->shows_status) {
+        weir_metrics *metrics = weir_metrics_take(console->session);
+        room.rows -= status_draw(&console->status, metrics, stop_signals_last(), room,
+                                 screen_part(screen, LIVE_STATUS));
+        weir_metrics_free(metrics);
+    }
+    table_draw(table, room, screen);
+    screen_refresh(screen);
+}
+
+/* Returns false as soon as the call has ended. */
+static bool wait_for_frame(Console *console) {
+    struct timespec due;
+    clock_gettime(CLOCK_MONOTONIC, &due);
+    due.tv_sec += (due.tv_nsec + FRAME_NS) / SECOND_NS;
+    due.tv_nsec = (due.tv_nsec + FRAME_NS) % SECOND_NS;
+    while (console->in_call &&
+           pthread_cond_clockwait(&console->call_ended, &console->lock, CLOCK_MONOTONIC, &due) == 0)
+        continue;
+    return console->in_call;
+}
+
+static void *paint_frames(void *context) {
+    Console *console = enter(context);
+    while (wait_for_frame(console) && console->screen.live) paint_frame(console);
+    leave(console, 0);
+    return NULL;
+}
+
 void console_begin(Console *console) {
-    running_session = console->session;
-    stop_signal = 0;
-    struct sigaction action = {.sa_handler = stop_session, .sa_flags = SA_RESETHAND | SA_RESTART};
-    sigaction(SIGINT, &action, &console->on_interrupt);
-    sigaction(SIGTERM, &action, &console->on_terminate);
+    console->callers_handlers = stop_signals_catch(console->session);
+    enter(console)->in_call = true;
+    bool wants_status = !console->is_quiet && !console->log.is_json;
+    /* Without the thread nothing is live, and all else is as usual. */
+    console->has_painter = screen_begin(&console->screen, wants_status) &&
+                           pthread_create(&console->painter, NULL, paint_frames, console) == 0;
+    leave(console, 0);
+}
+
+void console_begin_last(Console *console) {
+    console->keeps_signals = true;
+    console_begin(console);
+}
+
+static void sum_up(Console *console) {
+    weir_metrics *metrics = weir_metrics_take(console->session);
+    Text lines = {0};
+    for (size_t i = 0; i < metrics->job_count; i++) {
+        const weir_job_metrics *job = &metrics->jobs[i];
+        if (job->id <= console->last_summed_job) continue;
+        console->last_summed_job = job->id;
+        bool was_watched = console->log.look.is_terminal && job->elapsed_ms >= STATUS_DELAY_MS;
+        summary_write(console->log, job, was_watched, &lines);
+    }
+    tell(console, &lines);
+    weir_metrics_free(metrics);
 }
 
 int console_end(Console *console, weir_status status) {
-    sigaction(SIGINT, &console->on_interrupt, NULL);
-    sigaction(SIGTERM, &console->on_terminate, NULL);
+    enter(console)->in_call = false;
+    screen_end(&console->screen);
+    pthread_cond_signal(&console->call_ended);
+    leave(console, 0);
+    if (!console->keeps_signals) stop_signals_hand_to(&console->callers_handlers);
+    if (console->has_painter) pthread_join(console->painter, NULL);
+    if (!console->is_quiet) sum_up(console);
     return console_report(console, status);
 }
 
 int console_stop_signal(const Console *console) {
     (void)console;
-    return stop_signal;
+    return stop_signals_last();
 }
 
 int console_report(Console *console, weir_status status) {
     if (status == WEIR_OK) return EXIT_SUCCESS;
-    fputs(weir_last_error(console->session)->report, stderr);
+    Text lines = {0};
+    log_error(console->log, weir_last_error(console->session), &lines);
+    tell(console, &lines);
     return EXIT_FAILURE;
 }
 
 int console_misuse(Console *console, const char *mistake) {
-    (void)console;
-    fprintf(stderr, "weir: %s\nhint: `weir help` shows the usage\n", mistake);
+    Text lines = {0};
+    log_misuse(console->log, mistake, &lines);
+    tell(console, &lines);
     return EXIT_USAGE;
 }
 
 void console_say(Console *console, SayLevel level, const char *format, ...) {
-    static const char *const names[] = {"note", "warning", "error"};
-    (void)console;
-    Text text = {0};
+    if (level == SAY_NOTE && console->is_quiet) return;
+    Text message = {0}, line = {0};
     va_list args;
     va_start(args, format);
-    text_vprintf(&text, format, args);
+    text_vprintf(&message, format, args);
     va_end(args);
-    fprintf(stderr, "%s: %s\n", names[level], text_string(&text));
-    text_free(&text);
+    log_message(console->log, level, text_string(&message), &line);
+    tell(console, &line);
+    text_free(&message);
 }
 
 int console_print(Console *console, weir_text lines) {
-    return output_callbacks(&console->output).on_print(&console->output, false, lines);
+    return on_print(console, false, lines);
 }
 
 void console_set_output(Console *console, OutputForm form) {
@@ -102,6 +239,5 @@ void console_set_output(Console *console, OutputForm form) {
 }
 
 bool console_has_colour(const Console *console) {
-    (void)console;
-    return isatty(STDOUT_FILENO) && !getenv("NO_COLOR");
+    return console->screen.out.look.has_colour;
 }

@@ -24,6 +24,8 @@ weir_session *console_session(const Console *console);
  * console_end gives the summary, and then does as console_report. */
 void console_begin(Console *console);
 int console_end(Console *console, weir_status status);
+/* For the process's last call: the signals stay caught, so a late one leaves the exit status be. */
+void console_begin_last(Console *console);
 /* SIGINT or SIGTERM, if one has come since the last console_begin; otherwise zero. */
 int console_stop_signal(const Console *console);
 

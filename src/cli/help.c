@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { PAGE_WIDTH = 96, COMMAND_DOC_COLUMN = 33, FLAG_DOC_COLUMN = 25 };
+enum { PAGE_WIDTH = 96, COMMAND_DOC_COLUMN = 34, FLAG_DOC_COLUMN = 25 };
 
 /* Ends the line that starts at `line` with the doc, in its column. */
 static void add_doc(Text *page, size_t line, size_t column, const char *doc) {
@@ -42,8 +42,7 @@ static void add_flag(Text *page, const Flag *flag) {
 static void print_usage(void) {
     Text page = {0};
     text_put(&page, "weir runs Apache Flink SQL jobs in one native process.\n\nUsage:\n");
-    for (size_t i = 0; i < command_count; i++)
-        if (commands[i].doc) add_command(&page, &commands[i]);
+    for (size_t i = 0; i < command_count; i++) add_command(&page, &commands[i]);
     text_put(&page, "\nOptions:\n");
     const char *heading = "";
     for (const Flag *flag = flags; flag < flags + flag_count; flag++) {

@@ -29,7 +29,7 @@ int script_call(Console *console, const Arguments *arguments, ScriptCall *call) 
     weir_script script = {.name = "<command line>", .text = arguments->inline_sql};
     int status = EXIT_FAILURE;
     if (arguments->inline_sql || script_load(console, arguments->operands[0], &script)) {
-        console_begin(console);
+        console_begin_last(console);
         status = console_end(console, call(console, arguments, &script));
     }
     if (!arguments->inline_sql) free((char *)script.text);

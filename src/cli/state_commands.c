@@ -27,7 +27,7 @@ static int call_with_jobs(Console *console, const Arguments *arguments, Verb ver
     if (!jobs.script || script_load(console, jobs.path, &script)) {
         weir_session *session = console_session(console);
         const char *folder = count > 1 ? arguments->operands[1] : NULL;
-        console_begin(console);
+        console_begin_last(console);
         status = console_end(console, verb == LIST   ? weir_state_list(session, jobs)
                                       : verb == SAVE ? weir_state_save(session, jobs, folder)
                                                      : weir_state_inspect(session, jobs));

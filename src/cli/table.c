@@ -1,115 +1,183 @@
 #include "table.h"
 
-#include <stdlib.h>
-#include <string.h>
-#include <unistr.h>
-#include <uniwidth.h>
+enum { MOST_HELD_ROWS = 1000, MOST_BYTES_IN_PLACE = 64 << 20 };
 
-enum { MOST_HELD_ROWS = 1000 };
-
-static size_t cell_width(const char *text) {
-    return (size_t)u8_strwidth((const uint8_t *)text, "UTF-8");
+static void set_columns(Table *table, const weir_rows *rows, Look look, bool with_change) {
+    frame_free(&table->frame);
+    table->frame.look = look;
+    if (with_change) frame_add_column(&table->frame, "op", false);
+    for (size_t i = 0; i < weir_rows_column_count(rows); i++)
+        frame_add_column(&table->frame, weir_rows_column_name(rows, i),
+                         weir_rows_column_is_number(rows, i));
 }
 
-/* Writes a value on one line, with nothing in it that a terminal would obey. */
-static void hold_cell(Table *table, weir_text text) {
-    for (size_t at = 0; at < text.size;) {
-        ucs4_t code = 0;
-        int size = u8_mbtoucr(&code, (const uint8_t *)text.data + at, text.size - at);
-        if (size > 0 && code >= ' ' && !(code >= 0x7f && code < 0xa0)) {
-            fwrite(text.data + at, 1, size, table->held);
-            at += size;
-            continue;
-        }
-        unsigned char byte = (unsigned char)text.data[at++];
-        if (byte == '\n' || byte == '\t' || byte == '\r') {
-            fputs(byte == '\n' ? "\\n" : byte == '\t' ? "\\t" : "\\r", table->held);
+static void begin(Table *table, const weir_rows *rows, const Screen *screen) {
+    if (table->has_begun) return;
+    table->has_begun = true;
+    bool has_changes = weir_rows_has_changes(rows);
+    if (has_changes && screen->out.look.moves_cursor) table->current = row_set_new();
+    set_columns(table, rows, screen->out.look, has_changes && !table->current);
+}
+
+static size_t room_for_rows(const Screen *screen) {
+    return screen->out.look.moves_cursor ? terminal_size(screen->out.fd).columns - 1 : SIZE_MAX;
+}
+
+/* Makes the frame fit what has been measured. On a terminal, that starts a new one. */
+static void prepare_frame(Table *table, const Screen *screen, Text *out) {
+    Frame *frame = &table->frame;
+    size_t room = room_for_rows(screen);
+    if (table->is_open && frame->look.moves_cursor && frame_needs_fitting(frame, room)) {
+        frame_close(frame, out);
+        table->is_open = false;
+    }
+    frame_fit(frame, room, FRAME_WRAPS);
+    if (!table->is_open) frame_open(frame, out);
+    table->is_open = true;
+}
+
+static void take_held(Table *table, const Screen *screen, Text *out) {
+    const char *row = table->held.data;
+    for (size_t i = 0; i < table->held_count; i++) row = frame_measure(&table->frame, row);
+    prepare_frame(table, screen, out);
+    table->has_written_rows |= table->held_count > 0;
+    for (row = table->held.data; table->held_count; table->held_count--)
+        row = frame_write_row(&table->frame, row, out);
+    table->held.size = 0;
+}
+
+static int write_and_free(Screen *screen, Text *lines) {
+    int failure = screen_write(screen, &screen->out, text_view(lines));
+    text_free(lines);
+    return failure;
+}
+
+int table_flush(Table *table, Screen *screen) {
+    if (!table->held_count) return 0;
+    Text lines = {0};
+    take_held(table, screen, &lines);
+    if (screen->live) table_draw(table, screen_room(screen), screen);
+    return write_and_free(screen, &lines);
+}
+
+void table_make_way(Table *table, const Stream *stream, Screen *screen) {
+    if (!table->is_open || !table->frame.look.moves_cursor || !stream->look.is_terminal) return;
+    Text rule = {0};
+    frame_close(&table->frame, &rule);
+    table->is_open = false;
+    screen_part(screen, LIVE_TABLE);
+    write_and_free(screen, &rule); /* The next rows meet any failure again. */
+}
+
+/* Holds the rows that were updated in place, each after `prefix`, and ends the updating. */
+static void hold_current(Table *table, weir_text prefix) {
+    const SetRow *row = NULL;
+    TAILQ_FOREACH(row, &table->current->rows, order) {
+        text_add(&table->held, prefix);
+        text_add(&table->held, row->cells);
+    }
+    table->held_count = table->current->count;
+    row_set_free(table->current);
+    table->current = NULL;
+}
+
+static void add_cells(const Table *table, weir_rows *rows, size_t row, Text *out) {
+    for (size_t column = 0; column < weir_rows_column_count(rows); column++)
+        frame_add_cell(&table->frame, out, weir_rows_value(rows, row, column));
+}
+
+static void update_current(Table *table, weir_rows *rows) {
+    Text cells = {0};
+    for (size_t row = 0; row < weir_rows_count(rows); row++) {
+        cells.size = 0;
+        add_cells(table, rows, row, &cells);
+        row_set_apply(table->current, weir_rows_change(rows, row), text_view(&cells));
+    }
+    text_free(&cells);
+    if (table->current->bytes <= MOST_BYTES_IN_PLACE) return;
+    /* It may never stop growing, so it goes on as a list of changes. */
+    set_columns(table, rows, table->frame.look, true);
+    hold_current(table, (weir_text){"+I", sizeof "+I"});
+}
+
+static void hold_rows(Table *table, weir_rows *rows) {
+    for (size_t row = 0; row < weir_rows_count(rows); row++, table->held_count++) {
+        if (weir_rows_has_changes(rows))
+            frame_add_cell(&table->frame, &table->held, text_of(weir_rows_change(rows, row)));
+        add_cells(table, rows, row, &table->held);
+    }
+}
+
+int table_add(Table *table, weir_rows *rows, Screen *screen) {
+    begin(table, rows, screen);
+    (table->current ? update_current : hold_rows)(table, rows);
+    return table->held_count >= MOST_HELD_ROWS ? table_flush(table, screen) : 0;
+}
+
+/* The rows that fit are the first and the newest, with a gap between them. */
+typedef struct {
+    const SetRow *gap; /* The first that does not fit, or NULL. */
+    const SetRow *after_gap;
+    size_t hidden;
+} View;
+
+static View view_of(const RowSet *set, size_t lines) {
+    if (set->count <= lines) return (View){0};
+    size_t shown = lines - 1;
+    View view = {.gap = TAILQ_FIRST(&set->rows), .hidden = set->count - shown};
+    for (size_t i = 0; i < shown - shown / 2; i++) view.gap = TAILQ_NEXT(view.gap, order);
+    for (size_t i = 0; i < shown / 2; i++)
+        view.after_gap =
+            i ? TAILQ_PREV(view.after_gap, SetRows, order) : TAILQ_LAST(&set->rows, SetRows);
+    return view;
+}
+
+static const SetRow *next_in_view(const SetRow *row, View view) {
+    return row == view.gap ? view.after_gap : TAILQ_NEXT(row, order);
+}
+
+/* Columns only widen, so that they do not jump about. */
+static void draw_current(Table *table, TerminalSize room, Text *out) {
+    Frame *frame = &table->frame;
+    View view = view_of(table->current, room.rows - FRAME_LINES);
+    const SetRow *first = TAILQ_FIRST(&table->current->rows);
+    for (const SetRow *row = first; row; row = next_in_view(row, view))
+        if (row != view.gap) frame_measure(frame, row->cells.data);
+    frame_fit(frame, room.columns, FRAME_CUTS);
+    frame_open(frame, out);
+    for (const SetRow *row = first; row; row = next_in_view(row, view)) {
+        if (row == view.gap) {
+            frame_write_gap(frame, view.hidden, out);
         } else {
-            fprintf(table->held, "\\x%02x", byte);
+            frame_write_row(frame, row->cells.data, out);
         }
     }
-    fputc('\0', table->held);
+    frame_close(frame, out);
 }
 
-static void hold_word(Table *table, const char *word) {
-    hold_cell(table, (weir_text){word, strlen(word)});
-}
-
-static void begin(Table *table, const weir_rows *rows) {
-    if (table->columns) return;
-    size_t first = weir_rows_has_changes(rows);
-    table->column_count = first + weir_rows_column_count(rows);
-    table->columns = calloc(table->column_count + 1, sizeof *table->columns);
-    table->held = open_memstream(&table->held_bytes, &table->held_size);
-    if (!table->columns || !table->held) abort();
-    if (first) hold_word(table, "op");
-    for (size_t i = first; i < table->column_count; i++) {
-        table->columns[i].is_number = weir_rows_column_is_number(rows, i - first);
-        hold_word(table, weir_rows_column_name(rows, i - first));
+void table_draw(Table *table, TerminalSize room, Screen *screen) {
+    Text *out = screen_part(screen, LIVE_TABLE);
+    if (table->current && room.rows > FRAME_LINES) {
+        draw_current(table, room, out);
+    } else if (table->is_open && table->frame.look.moves_cursor && room.rows) {
+        frame_close(&table->frame, out);
     }
 }
 
-static void write_rule(const Table *table, FILE *out) {
-    for (size_t i = 0; i < table->column_count; i++) {
-        fputc('+', out);
-        for (size_t k = 0; k < table->columns[i].width + 2; k++) fputc('-', out);
+int table_end(Table *table, const weir_rows *rows, Screen *screen) {
+    begin(table, rows, screen);
+    if (table->current) {
+        hold_current(table, text_of(""));
+        frame_forget_rows(&table->frame);
     }
-    fputs("+\n", out);
-}
-
-/* Returns the cell after the line's last. */
-static const char *write_line(const Table *table, const char *cell, FILE *out) {
-    for (size_t i = 0; i < table->column_count; i++, cell += strlen(cell) + 1) {
-        int padding = (int)(table->columns[i].width - cell_width(cell));
-        int before = table->columns[i].is_number ? padding : 0;
-        fprintf(out, "| %*s%s%*s ", before, "", cell, padding - before, "");
-    }
-    fputs("|\n", out);
-    return cell;
-}
-
-static void write_held(Table *table, FILE *out) {
-    if (fflush(table->held) != 0) abort();
-    const char *cell = table->held_bytes;
-    size_t lines = table->held_rows + !table->has_header;
-    for (size_t i = 0; i < lines * table->column_count; i++, cell += strlen(cell) + 1) {
-        size_t *width = &table->columns[i % table->column_count].width;
-        if (cell_width(cell) > *width) *width = cell_width(cell);
-    }
-    cell = table->held_bytes;
-    if (!table->has_header) {
-        write_rule(table, out);
-        cell = write_line(table, cell, out);
-        write_rule(table, out);
-        table->has_header = true;
-    }
-    for (; table->held_rows; table->held_rows--, table->shown_rows++)
-        cell = write_line(table, cell, out);
-    rewind(table->held);
-}
-
-void table_add(Table *table, weir_rows *rows, FILE *out) {
-    begin(table, rows);
-    for (size_t row = 0; row < weir_rows_count(rows); row++, table->held_rows++) {
-        if (weir_rows_has_changes(rows)) hold_word(table, weir_rows_change(rows, row));
-        for (size_t column = 0; column < weir_rows_column_count(rows); column++) {
-            weir_text value = weir_rows_value(rows, row, column);
-            hold_cell(table, value.data ? value : (weir_text){"<NULL>", strlen("<NULL>")});
-        }
-    }
-    if (table->held_rows >= MOST_HELD_ROWS) write_held(table, out);
-}
-
-void table_flush(Table *table, FILE *out) {
-    if (table->held_rows) write_held(table, out);
-}
-
-void table_end(Table *table, weir_rows *rows, FILE *out) {
-    begin(table, rows);
-    write_held(table, out);
-    if (table->shown_rows) write_rule(table, out);
-    fclose(table->held);
-    free(table->held_bytes);
-    free(table->columns);
+    Text lines = {0};
+    if (table->held_count || !table->has_written_rows) take_held(table, screen, &lines);
+    /* In ASCII, the rule under the header already closes an empty table. */
+    if (table->is_open && (table->has_written_rows || table->frame.look.has_unicode))
+        frame_close(&table->frame, &lines);
+    frame_free(&table->frame);
+    text_free(&table->held);
     *table = (Table){0};
+    screen_part(screen, LIVE_TABLE);
+    return write_and_free(screen, &lines);
 }
