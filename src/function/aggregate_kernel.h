@@ -120,3 +120,9 @@ extern const AggregateFunction SUM_FUNCTIONS[], VARIANCE_FUNCTIONS[], EXTREME_FU
 
 /* A column for the results, in which those of empty groups are NULL. */
 Column kept_results(Arena *arena, const Aggregate *aggregate, KeptGroups kept);
+
+/* Whether its result is the same in whatever order rows come. A sum of doubles is not. */
+static inline bool aggregate_ignores_order(const Aggregate *aggregate) {
+    if (aggregate->keeping == KEEP_FOLD) return !type_is_floating(aggregate->result);
+    return aggregate->keeping == KEEP_LEAST || aggregate->keeping == KEEP_GREATEST;
+}

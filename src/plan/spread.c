@@ -50,12 +50,8 @@ static bool keys_never_change(Arena *arena, const PlanNode *node, size_t input) 
 }
 
 static bool calls_ignore_order(const AggregateCall *calls, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        const Aggregate *aggregate = calls[i].aggregate;
-        bool is_exact = aggregate->keeping == KEEP_FOLD && !type_is_floating(aggregate->result);
-        if (!is_exact && aggregate->keeping != KEEP_LEAST && aggregate->keeping != KEEP_GREATEST)
-            return false;
-    }
+    for (size_t i = 0; i < count; i++)
+        if (!aggregate_ignores_order(calls[i].aggregate)) return false;
     return true;
 }
 

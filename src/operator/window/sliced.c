@@ -6,6 +6,7 @@
  * blocks of 4, 16, 64... slides, so that a window takes a logarithmic number of merges.
  */
 #include "operator/key_groups.h"
+#include "operator/window/combiner.h"
 #include "operator/window/firing.h"
 #include "operator/window/kinds.h"
 #include "state/table.h"
@@ -160,6 +161,8 @@ static Status sliced_add_rows(WindowOperator *base, const Batch *in, Error *err)
     }
     Selection rows;
     char **values = find_values(op, in, times, &rows);
+    if (in->column_count > base->base.context.input->field_count)
+        return partials_merge(&base->base, base->heap, &base->accumulators, values, in, rows, err);
     accumulators_apply(scratch, base->heap, &base->accumulators, values, in, rows);
     return OK;
 }
@@ -294,8 +297,9 @@ static void sliced_cut(WindowOperator *base, const KeyCut *cut) {
     Sliced *op = (Sliced *)base;
     Heap *heap = base->heap;
     for (size_t level = 0; level < op->level_count; level++)
-        FOR_EACH_IN_TIMELINE(slice, heap, level_read(op, level))
-    cut_table(cut, heap, &op->table, &HEAP_EDIT(Slice, heap, slice)->table, release_entry, base);
+        FOR_EACH_IN_TIMELINE (slice, heap, level_read(op, level))
+            cut_table(cut, heap, &op->table, &HEAP_EDIT(Slice, heap, slice)->table, release_entry,
+                      base);
 }
 
 static const WindowSteps SLICED_STEPS = {sliced_add_rows,          sliced_next_end,   sliced_fire,
