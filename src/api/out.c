@@ -93,7 +93,7 @@ weir_out *weir_put_items(weir_out *out, size_t column) {
     return nested_in(out, column, OUT_ITEMS, __func__);
 }
 
-static bool check_batch(weir_out *out, const char *call) {
+bool out_check_batch(weir_out *out, const char *call) {
     if (out && !is_batch(out))
         rows_mistake(out->owner, "%s is for a callback in the batch form", call);
     return out && is_batch(out);
@@ -101,7 +101,7 @@ static bool check_batch(weir_out *out, const char *call) {
 
 static void *array_of(weir_out *out, size_t column, Storage storage, const char *call) {
     if (!out) return NULL;
-    Column *values = check_batch(out, call) ? out_column(out, column, call) : NULL;
+    Column *values = out_check_batch(out, call) ? out_column(out, column, call) : NULL;
     size_t size = out->capacity * storage_size(storage);
     if (values && type_is_lent_as(values->type, storage)) {
         values->validity = bitmap_make(out->arena, out->capacity, true);
@@ -128,7 +128,7 @@ double *weir_out_double(weir_out *out, size_t column) {
 }
 
 void weir_out_pass(weir_out *out, size_t column, size_t from_column) {
-    const Column *to = check_batch(out, __func__) ? out_column(out, column, __func__) : NULL;
+    const Column *to = out_check_batch(out, __func__) ? out_column(out, column, __func__) : NULL;
     if (!to) return;
     const Column *from = row_column((weir_row){out->owner->columns, 0}, from_column, __func__);
     if (!from) return;
@@ -143,7 +143,7 @@ void weir_out_pass(weir_out *out, size_t column, size_t from_column) {
 }
 
 weir_out *weir_out_at(weir_out *out, size_t row) {
-    if (!check_batch(out, __func__)) return out;
+    if (!out_check_batch(out, __func__)) return out;
     if (row >= out->count)
         rows_mistake(out->owner, "weir_out_at: there is no row %zu among %zu", row, out->count);
     out->row = MIN(row, out->count);
@@ -151,7 +151,7 @@ weir_out *weir_out_at(weir_out *out, size_t row) {
 }
 
 void weir_out_select(weir_out *out, const uint32_t *rows, size_t count) {
-    if (!check_batch(out, __func__)) return;
+    if (!out_check_batch(out, __func__)) return;
     size_t input_count = weir_rows_count(out->owner);
     const char *fault = out->kind != OUT_FLAT_BATCH ? "only a flat map changes the number of rows"
                         : out->touched              ? "it must come before any column is filled"

@@ -68,6 +68,9 @@ Column *out_finish(weir_out *out);
 
 /* The rest is shared by the public calls. */
 
+/* Whether `out` is that of a batch. If not, that is a mistake. */
+bool out_check_batch(weir_out *out, const char *call);
+
 /* A column of a row, or NULL: after a mistake, and inside a ROW that is NULL. */
 static ALWAYS_INLINE const Column *row_column(weir_row row, size_t column, const char *call) {
     if (UNLIKELY(!row.columns)) return NULL;
