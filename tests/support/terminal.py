@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 
 import pyte
 
-from support.process import SANITIZER_REPORT, Argument
+from support.process import SANITIZER_REPORT, Argument, Weir
 from support.waiting import wait_until
 
 T = TypeVar("T")
@@ -132,3 +132,38 @@ class Terminal:
         os.close(self._master)
         os.close(self._slave)
         self.popen.communicate()
+
+
+class Terminals:
+    """Opens terminals in the folder and the environment of a `weir` fixture."""
+
+    def __init__(self, weir: Weir) -> None:
+        self._weir = weir
+        self._opened: list[Terminal] = []
+
+    def program(
+        self, *command: Argument, env: Mapping[str, str] | None = None, **options: Any
+    ) -> Terminal:
+        """The command under test is on its PATH."""
+        usual = {
+            "TERM": "xterm",
+            "LC_ALL": "C.UTF-8",
+            "NO_COLOR": "",
+            "HOME": str(self._weir.folder),
+            "PATH": f"{self._weir.binary.parent}:{os.environ['PATH']}",
+        }
+        environment = {**self._weir.environment, **usual, **(env or {})}
+        self._opened.append(Terminal(command, self._weir.folder, environment, **options))
+        return self._opened[-1]
+
+    def weir(self, *arguments: Argument, **options: Any) -> Terminal:
+        return self.program(self._weir.binary, *arguments, **options)
+
+    def run(self, sql: str, *flags: Argument, **options: Any) -> Terminal:
+        """`weir run job.sql`"""
+        (self._weir.folder / "job.sql").write_text(sql, encoding="utf-8")
+        return self.weir("run", *flags, "job.sql", **options)
+
+    def close(self) -> None:
+        for terminal in self._opened:
+            terminal.close()
