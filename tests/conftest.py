@@ -12,6 +12,7 @@ from support.kafka_client import Kafka
 from support.process import BINARY, Weir
 from support.redis_servers import RedisServers
 from support.secure_broker import SecureBroker
+from support.terminal import Terminals
 from toolbox.cache import ROOT
 from toolbox.kafka import Broker
 
@@ -44,6 +45,13 @@ def weir(tmp_path):
     assert BINARY.exists(), f"{BINARY} is not built: run make, or set WEIR"
     with closing(Weir(tmp_path)) as command:
         yield command
+
+
+@pytest.fixture
+def terminals(weir):
+    """Runs the command, or a shell, on pseudo-terminals whose screens the test can read."""
+    with closing(Terminals(weir)) as opened:
+        yield opened
 
 
 @pytest.fixture(scope="session")
