@@ -1,7 +1,5 @@
 #include "connector/filesystem/read_ahead.h"
 
-#include <stdatomic.h>
-
 enum {
     FIRST_READS_ALONE = 8, /* Less input than this does not repay the start of a thread. */
     FEWEST_PIECES = 2,
@@ -15,28 +13,9 @@ static ReadOrder *order_at(ReadAhead *ahead, size_t number) {
     return &ahead->orders[number % ahead->ring_size];
 }
 
-/* There are as many pieces as orders, so one is always free. */
-static PooledPiece *take_piece(ReadAhead *ahead) {
-    for (size_t tries = 0;; tries++) {
-        PooledPiece *pooled = &ahead->pool[tries % ahead->ring_size];
-        bool suits =
-            tries >= ahead->ring_size || pthread_equal(pooled->last_worker, pthread_self());
-        if (!suits || atomic_exchange(&pooled->is_taken, true)) continue;
-        pooled->last_worker = pthread_self();
-        return pooled;
-    }
-}
-
 static void carry_out(Task *task) {
-    ReadOrder *order = (ReadOrder *)task;
-    order->result = take_piece(order->ahead);
-    piece_run(order->result->piece, order->offset, order->look_back);
-}
-
-static void return_piece(PooledPiece *pooled) {
-    if (!pooled) return;
-    piece_clear(pooled->piece);
-    pooled->is_taken = false;
+    const ReadOrder *order = (ReadOrder *)task;
+    piece_run(order->piece, order->offset, order->look_back);
 }
 
 void read_ahead_offer(ReadAhead *ahead, const Input *input, const Origin *file, int64_t offset,
@@ -50,8 +29,6 @@ void read_ahead_offer(ReadAhead *ahead, const Input *input, const Origin *file, 
     if (!decoder || !ahead->ring_size || count < FEWEST_PIECES || spec->fd < 0 ||
         spec->format->format->record_unit)
         return;
-    for (size_t i = 0; i < ahead->ring_size; i++)
-        if (!ahead->pool[i].piece) ahead->pool[i].piece = piece_new(spec);
     spec->file = file;
     decoder_layout(decoder, &spec->layout);
     ahead->next_offset = offset;
@@ -69,10 +46,10 @@ static void submit(ReadAhead *ahead) {
     while (ahead->submitted - ahead->released < ahead->ring_size &&
            ahead->next_offset < ahead->end_offset) {
         ReadOrder *order = order_at(ahead, ahead->submitted++);
-        *order = (ReadOrder){.task = {.run = carry_out},
-                             .ahead = ahead,
-                             .offset = ahead->next_offset,
-                             .look_back = MAX(ahead->look_back, LEAST_LOOK_BACK)};
+        if (!order->piece)
+            *order = (ReadOrder){{.run = carry_out}, .piece = piece_new(&ahead->spec)};
+        order->offset = ahead->next_offset;
+        order->look_back = MAX(ahead->look_back, LEAST_LOOK_BACK);
         ahead->next_offset += (int64_t)context->piece_bytes;
         tasks[count++] = &order->task;
     }
@@ -80,11 +57,10 @@ static void submit(ReadAhead *ahead) {
 }
 
 static void release(ReadAhead *ahead) {
-    PooledPiece *pooled = order_at(ahead, ahead->released++)->result;
-    const Piece *piece = pooled->piece;
+    Piece *piece = order_at(ahead, ahead->released++)->piece;
     bool was_of_use = piece->was_followed && (piece->is_complete || lane_is_full(&piece->lane));
     ahead->credit = was_of_use ? MIN(ahead->credit + 1, MOST_CREDIT) : ahead->credit - 1;
-    return_piece(pooled);
+    piece_clear(piece);
     if (ahead->credit == MOST_CREDIT) ahead->failed_runs = 0;
     if (ahead->credit) return;
     ahead->failed_runs = MIN(ahead->failed_runs + 1, MOST_DOUBLINGS);
@@ -100,7 +76,7 @@ Piece *read_ahead_next(ReadAhead *ahead, size_t carried) {
         ReadOrder *order = order_at(ahead, ahead->taken++);
         crew_await(context->crew, &order->task);
         ahead->helped_ns += order->task.helped_ns;
-        if (order->result->piece->fresh.size) return order->result->piece;
+        if (order->piece->fresh.size) return order->piece;
         ahead->reads_alone = 0;
     }
     read_ahead_stop(ahead);
@@ -111,7 +87,7 @@ void read_ahead_stop(ReadAhead *ahead) {
     /* Last first, or the workers would start on those while this waits for the first. */
     for (size_t number = ahead->submitted; number-- > ahead->released;) {
         crew_cancel(ahead->spec.context->crew, &order_at(ahead, number)->task);
-        return_piece(order_at(ahead, number)->result);
+        piece_clear(order_at(ahead, number)->piece);
     }
     ahead->released = ahead->taken = ahead->submitted = 0;
     ahead->is_running = false;
@@ -119,7 +95,7 @@ void read_ahead_stop(ReadAhead *ahead) {
 
 void read_ahead_free(ReadAhead *ahead) {
     read_ahead_stop(ahead);
-    for (size_t i = 0; i < ahead->ring_size && ahead->pool[i].piece; i++)
-        piece_free(ahead->pool[i].piece);
+    for (size_t i = 0; i < ahead->ring_size && ahead->orders[i].piece; i++)
+        piece_free(ahead->orders[i].piece);
     buffer_free(&ahead->spec.layout);
 }

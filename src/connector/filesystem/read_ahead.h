@@ -8,31 +8,18 @@
 #include "connector/filesystem/input.h"
 #include "connector/filesystem/piece.h"
 
-#include <pthread.h>
-
-typedef struct ReadAhead ReadAhead;
-
-/* A worker keeps to the pieces that it used last, since their memory is in its cache. */
-typedef struct {
-    Piece *piece;
-    _Atomic bool is_taken;
-    _Atomic pthread_t last_worker;
-} PooledPiece;
-
 /* Asks for one read. */
 typedef struct {
     Task task;
-    ReadAhead *ahead;
+    Piece *piece;
     int64_t offset;
     size_t look_back;
-    PooledPiece *result; /* NULL until it runs. */
 } ReadOrder;
 
-struct ReadAhead {
-    PieceSpec spec; /* The owner sets what does not depend on the file. */
-    PooledPiece pool[MOST_LANES];
+typedef struct {
+    PieceSpec spec;               /* The owner sets what does not depend on the file. */
     ReadOrder orders[MOST_LANES]; /* A ring. The counts below go on past its end. */
-    size_t ring_size;             /* And that of the pool. */
+    size_t ring_size;
     size_t released, taken, submitted;
     bool is_running;
     int64_t next_offset, end_offset; /* What the run has yet to submit. */
@@ -40,7 +27,7 @@ struct ReadAhead {
     size_t reads_alone;
     uint64_t helped_ns; /* Summed until the owner takes it. */
     unsigned credit, failed_runs;
-};
+} ReadAhead;
 
 /* Call it before each read outside a run, which would be at `offset`; it may begin one there.
  * `decoder` is NULL unless it has given rows of this file and stands at the start of a line. */
