@@ -24,6 +24,7 @@ typedef struct {
     size_t assignment_count;
 
     const char *inline_sql;
+    const char *http; /* PORT or ADDRESS:PORT. */
     OutputForm output;
     LogFormat log_format;
     bool quiet, help, version;
