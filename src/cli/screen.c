@@ -1,5 +1,7 @@
 #include "screen.h"
 
+#include "stop_signals.h"
+
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -15,6 +17,7 @@ Screen screen_new(void) {
 }
 
 bool screen_begin(Screen *screen, bool wants_status) {
+    screen->has_wiped_interrupt = false;
     screen->shows_status = wants_status && screen->err.look.moves_cursor;
     screen->live = screen->shows_status            ? &screen->err
                    : screen->out.look.moves_cursor ? &screen->out
@@ -31,12 +34,21 @@ void screen_end(Screen *screen) {
     text_free(&screen->drawn);
 }
 
+/* While nothing is drawn the terminal echoes a ^C, which would push the next line aside. */
+static void wipe_interrupt(Screen *screen, const Stream *stream) {
+    if (!stream->look.moves_cursor || screen->has_wiped_interrupt || stop_signals_last() != SIGINT)
+        return;
+    screen->has_wiped_interrupt = true;
+    write_all(stream->fd, text_of("\r" ERASE_LINE_END));
+}
+
 int screen_write(Screen *screen, const Stream *stream, weir_text lines) {
     if (!lines.size) return 0;
     /* The pipe's reader may now write to the terminal, at times that cannot be known here. */
     if (stream == &screen->out && screen->out_is_pipe && screen->live) screen_end(screen);
     bool makes_way = screen->drawn.size && stream->look.is_terminal;
     if (makes_way) terminal_erase();
+    wipe_interrupt(screen, stream);
     int failure = write_all(stream->fd, lines);
     if (makes_way) {
         screen->drawn.size = 0;

@@ -18,6 +18,7 @@ typedef struct {
     Stream out, err;
     bool out_is_pipe;
     bool shows_status;
+    bool has_wiped_interrupt;
     const Stream *live; /* Where the live lines go; NULL while there may be none. */
     Text parts[LIVE_PARTS];
     Text drawn;

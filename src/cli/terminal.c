@@ -10,7 +10,6 @@
 #include <termios.h>
 #include <unistd.h>
 
-#define ERASE_LINE_END "\033[K"
 #define ERASE_BELOW "\033[J"
 #define HIDE_CURSOR "\033[?25l"
 #define SHOW_CURSOR "\033[?25h"

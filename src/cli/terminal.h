@@ -8,6 +8,8 @@
 
 #include "text.h"
 
+#define ERASE_LINE_END "\033[K"
+
 typedef struct {
     size_t columns, rows;
 } TerminalSize;

@@ -20,12 +20,26 @@ ROWS = "SELECT * FROM (VALUES (1, '杭州'), (200, CAST(NULL AS STRING))) AS t(n
         ["run", "-D", "novalue", "a.sql"],
         ["run", "--reset", "earliest", "a.sql"],
         ["offsets", "--execute", "a.sql"],
+        ["run", "--log-format", "xml", "a.sql"],
+        ["state", "inspect", "a", "b"],
+        ["completions"],
+        ["completions", "csh"],
     ],
 )
 def test_wrong_usage_has_status_2(weir, arguments):
     result = weir.command(*arguments, status=2)
     assert result.stdout == ""
     assert "weir help" in result.stderr
+
+
+def test_a_flag_of_another_command_is_refused_by_name(weir):
+    result = weir.command("check", "--table", "t", "-e", "SELECT 1", status=2)
+    assert "--table goes with `weir offsets`" in result.stderr
+
+
+def test_the_flags_of_a_run_can_stay_while_its_script_is_checked(weir):
+    flags = ["--fresh", "--embedded-kafka", "--accept-state-loss", "--memory", "1G"]
+    assert weir.command("check", *flags, "-e", "SELECT 1").stderr == ""
 
 
 def test_a_missing_script_is_named(weir):
