@@ -91,13 +91,17 @@ def settings(workers, piece_size=4096):
     return "-D", f"parallelism.default={workers}", "-D", f"weir.piece-size={piece_size}"
 
 
+def untimed(messages):
+    return re.sub(r"finished in [^;]*", "finished", messages)
+
+
 def agreed(weir, sql, status=0, piece_size=4096, workers=(2, 7)):
     """The result of one worker, which the others have matched."""
     script = weir.script(sql)
     alone = weir.run(script, *settings(1, piece_size), status=status)
     for count in workers:
         together = weir.run(script, *settings(count, piece_size), status=status)
-        assert together.stderr == alone.stderr
+        assert untimed(together.stderr) == untimed(alone.stderr)
         assert together.rows == alone.rows
     return alone
 
