@@ -67,7 +67,8 @@ def write_input(folder, name, first, count):
 def tables(more_options=""):
     return "".join(
         f"""CREATE TABLE {name} (k INT, s STRING, v INT, t BIGINT, ts AS TO_TIMESTAMP_LTZ(t, 3),
-              nested AS ROW(ARRAY[s, NULL], MAP[v, s]), WATERMARK FOR ts AS ts - INTERVAL '20' SECOND)
+              nested AS ROW(ARRAY[s, NULL], MAP[v, s]),
+              WATERMARK FOR ts AS ts - INTERVAL '20' SECOND)
             WITH ('connector' = 'filesystem', 'path' = '{name}', 'format' = 'csv'{more_options});"""
         for name in "ab"
     )
@@ -142,3 +143,12 @@ def test_shards_restore_at_any_parallelism(weir):
     assert "shard 8 of 8" in weir.command("state", "inspect").stdout
     whole = weir.run(tables() + "SELECT k, COUNT(*), SUM(v) FROM a GROUP BY k", *settings(1))
     assert final_rows(changes) == final_rows(whole.rows)
+
+
+@pytest.mark.parametrize("name", ["group", "interval join", "session", "match"])
+def test_a_checkpoint_leaves_no_row_waiting_for_a_round(weir, name):
+    for table in "ab":
+        write_input(weir.folder, table, 0, 5000)
+    script = tables() + QUERIES[name]
+    restored = weir.run(script, *settings(4), "-D", "weir.rehearse-restore=true")
+    assert final_rows(restored.rows) == final_rows(weir.run(script, *settings(1)).rows)
