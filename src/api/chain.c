@@ -36,7 +36,7 @@ Step step_in(weir_session *session, const char *call) {
     Step step = {.session = session, .arena = &session->arena};
     if (chain->mistake.status != OK) return step;
     Script *place = ARENA_NEW(step.arena, Script);
-    *place = (Script){arena_printf(step.arena, "step %zu, %s", ++chain->steps, call), "", 0};
+    *place = (Script){arena_printf(step.arena, "step %zu, %s", ++chain->steps, call), .text = ""};
     renew_binder(session);
     step.live = true;
     step.binder = &chain->binder;

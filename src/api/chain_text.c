@@ -6,7 +6,7 @@ Status step_parse(const Step *step, const char *text, const char *what, Fragment
     TRY(STEP_REQUIRE(step, text, what));
     if (!text[strspn(text, " \t\r\n")]) return STEP_FAIL(step, "%s is empty", what);
     Script *script = ARENA_NEW(step->arena, Script);
-    *script = (Script){step->span.script->name, step_copy(step, text), strlen(text)};
+    *script = (Script){step->span.script->name, step_copy(step, text), .size = strlen(text)};
     return sql_parse_fragment(step->arena, script, kind, out, step->err);
 }
 

@@ -143,8 +143,7 @@ void weir_define(weir_session *session, const char *name, const char *value) {
     properties_set(arena, &session->variables, variable);
 }
 
-Status session_plan(weir_session *session, const weir_script *script, JobList *out, Error *err) {
-    TRY(chain_report(session, err));
+Script *session_script(weir_session *session, const weir_script *script) {
     Str text = script->size ? (Str){script->text, script->size} : str_of(script->text);
     Script *source = ARENA_NEW(&session->arena, Script);
     source->name = arena_cstr(&session->arena, str_of(script->name ? script->name : "<sql>"));
@@ -153,9 +152,17 @@ Status session_plan(weir_session *session, const weir_script *script, JobList *o
     source->size = filled.size;
     source->text = arena_cstr(&session->arena, buffer_view(&filled));
     buffer_free(&filled);
-    *out = (JobList){0};
-    TRY(planner_plan(session->planner, source, out, err));
+    return source;
+}
+
+Status session_plan_script(weir_session *session, const Script *script, JobList *out, Error *err) {
+    TRY(chain_report(session, err));
+    TRY(planner_plan(session->planner, script, out, err));
     return jobs_check(*out, err);
+}
+
+Status session_plan(weir_session *session, const weir_script *script, JobList *out, Error *err) {
+    return session_plan_script(session, session_script(session, script), out, err);
 }
 
 Status session_prepare_host(weir_session *session, Error *err) {

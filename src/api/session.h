@@ -24,6 +24,10 @@ struct weir_session {
     weir_error public_error;
 };
 
+/* A copy in the session's arena, with its variables filled in. */
+Script *session_script(weir_session *session, const weir_script *script);
+MUST_USE Status session_plan_script(weir_session *session, const Script *script, JobList *out,
+                                    Error *err);
 MUST_USE Status session_plan(weir_session *session, const weir_script *script, JobList *out,
                              Error *err);
 /* Starts what the host lends to jobs, unless it is running. */
