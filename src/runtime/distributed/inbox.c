@@ -151,10 +151,10 @@ static Status take_frame(Inbox *inbox, size_t sender, Str frame, Error *err) {
     Receiver *receiver = find_receiver(inbox, reader_int(&reader));
     int64_t kind = reader_int(&reader);
     Progress progress = kind == CARRIES_PROGRESS ? progress_read(&reader) : PROGRESS_AT_START;
-    if (reader.damaged || (kind != CARRIES_ROWS && kind != CARRIES_PROGRESS))
+    if (reader.damaged || kind < CARRIES_ROWS || kind > CARRIES_PARTIALS)
         return fail_foreign(inbox, err);
     if (!receiver) {
-        if (kind == CARRIES_ROWS) drop_rows(inbox);
+        if (kind != CARRIES_PROGRESS) drop_rows(inbox);
         return OK;
     }
     if (kind == CARRIES_PROGRESS) {
@@ -163,10 +163,12 @@ static Status take_frame(Inbox *inbox, size_t sender, Str frame, Error *err) {
             receiver->senders[sender] = progress;
         return follow_senders(inbox, receiver, err);
     }
-    const PlanNode *from = receiver->shuffle->from;
+    const Shuffle *shuffle = receiver->shuffle;
+    const Type *row = kind == CARRIES_ROWS ? shuffle->from->type : shuffle->partial_row;
+    const Demand *demand = kind == CARRIES_ROWS ? shuffle->from->demand : shuffle->partial_demand;
     Batch batch;
     arena_reset(&inbox->scratch);
-    if (!batch_unpack(&inbox->scratch, reader.rest, from->type, from->demand, &batch))
+    if (!row || !batch_unpack(&inbox->scratch, reader.rest, row, demand, &batch))
         return fail_foreign(inbox, err);
     return operator_push(receiver->head, 0, &batch, err);
 }

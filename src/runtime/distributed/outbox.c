@@ -1,5 +1,6 @@
 /* outbox.c: the sending ends of a shard's shuffles. */
 #include "column/packed.h"
+#include "operator/window/combiner.h"
 #include "runtime/distributed/shuffle.h"
 
 /* Frames wait for each receiver until they make a record worth sending. */
@@ -9,6 +10,7 @@ typedef struct {
     Operator base;
     Outbox *outbox;
     const Shuffle *shuffle;
+    Operator *combiner; /* Before it; or NULL. */
     Dealer dealer;
     int64_t vouched;
     Progress *told; /* By receiver. */
@@ -49,8 +51,13 @@ static void end_frame(Buffer *out, size_t start) {
     memcpy(out->data + start, &size, sizeof size);
 }
 
+static bool is_combining(const Sender *sender) {
+    return sender->combiner && combiner_holds_rows(sender->combiner);
+}
+
 static Progress progress_of(const Sender *sender) {
-    return (Progress){sender->base.watermark, sender->vouched, sender->base.idle};
+    return (Progress){sender->base.watermark, sender->vouched,
+                      sender->base.idle && !is_combining(sender)};
 }
 
 static bool knows_progress(const Sender *sender, size_t receiver) {
@@ -72,8 +79,11 @@ static Status send_rows(Sender *sender, const Batch *in, Selection rows, size_t 
     tell_progress(sender, receiver);
     Outbox *outbox = sender->outbox;
     Buffer *out = &outbox->held[receiver];
-    size_t start = begin_frame(sender, CARRIES_ROWS, out);
-    batch_pack(&sender->base.scratch, in, sender->shuffle->from->demand, rows, out);
+    const Shuffle *shuffle = sender->shuffle;
+    bool is_partial = in->column_count > shuffle->from->type->field_count;
+    size_t start = begin_frame(sender, is_partial ? CARRIES_PARTIALS : CARRIES_ROWS, out);
+    batch_pack(&sender->base.scratch, in,
+               is_partial ? shuffle->partial_demand : shuffle->from->demand, rows, out);
     end_frame(out, start);
     return out->size >= outbox->record_bytes ? send_held(outbox, receiver, err) : OK;
 }
@@ -108,7 +118,11 @@ static Sender *open_sender(Outbox *outbox, const Shuffle *shuffle, const Pipelin
     OperatorLink *link = from->outputs.items;
     while (link->op != pipeline->operators[shuffle->to->index] || link->input != shuffle->input)
         link++;
-    *link = (OperatorLink){&sender->base, 0};
+    if (shuffle->partial_row) {
+        sender->combiner = combiner_open(&shuffle->to->window_aggregate, &link->op->context);
+        operator_connect(sender->combiner, &sender->base, 0);
+    }
+    *link = (OperatorLink){sender->combiner ? sender->combiner : &sender->base, 0};
     return sender;
 }
 
@@ -127,8 +141,10 @@ Outbox *outbox_open(Link *link, const Pipeline *pipeline) {
 
 void outbox_close(Outbox *outbox) {
     if (!outbox) return;
-    for (size_t i = 0; i < outbox->senders.count; i++)
+    for (size_t i = 0; i < outbox->senders.count; i++) {
+        operator_free(outbox->senders.items[i]->combiner);
         operator_free(&outbox->senders.items[i]->base);
+    }
     for (size_t i = 0; i < outbox->link->shard.count; i++) buffer_free(&outbox->held[i]);
     arena_free(&outbox->arena);
     free(outbox);
@@ -139,6 +155,8 @@ void outbox_vouch(Outbox *outbox, size_t shuffle, int64_t watermark) {
 }
 
 bool outbox_has_news(const Outbox *outbox) {
+    for (size_t i = 0; i < outbox->senders.count; i++)
+        if (is_combining(outbox->senders.items[i])) return true;
     for (size_t receiver = 0; receiver < outbox->link->shard.count; receiver++) {
         if (outbox->held[receiver].size) return true;
         for (size_t i = 0; i < outbox->senders.count; i++)
@@ -148,6 +166,9 @@ bool outbox_has_news(const Outbox *outbox) {
 }
 
 Status outbox_flush(Outbox *outbox, Error *err) {
+    for (size_t i = 0; i < outbox->senders.count; i++)
+        if (is_combining(outbox->senders.items[i]))
+            TRY(combiner_flush(outbox->senders.items[i]->combiner, err));
     for (size_t receiver = 0; receiver < outbox->link->shard.count; receiver++) {
         for (size_t i = 0; i < outbox->senders.count; i++)
             tell_progress(outbox->senders.items[i], receiver);

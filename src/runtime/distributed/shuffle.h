@@ -14,7 +14,7 @@
 
 #include "runtime/distributed/link.h"
 
-typedef enum { CARRIES_ROWS, CARRIES_PROGRESS } FrameLoad;
+typedef enum { CARRIES_ROWS, CARRIES_PROGRESS, CARRIES_PARTIALS } FrameLoad;
 
 /* How far one sender has come in one shuffle. */
 typedef struct {

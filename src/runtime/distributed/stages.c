@@ -1,6 +1,7 @@
 #include "runtime/distributed/stages.h"
 
 #include "base/hash.h"
+#include "operator/window/combiner.h"
 #include "plan/changelog.h"
 #include "plan/describe.h"
 #include "plan/joining.h"
@@ -127,12 +128,28 @@ static const char *describe_rows(Arena *arena, const PlanNode *from, ShardKeys k
     return meaning;
 }
 
+static void combine_if_exact(Arena *arena, Shuffle *shuffle) {
+    const WindowAggregateSpec *spec = &shuffle->to->window_aggregate;
+    if (shuffle->to->kind != &PLAN_WINDOW_AGGREGATE || !only_inserts(shuffle->from->changes) ||
+        !combiner_suits(spec))
+        return;
+    shuffle->partial_row = combiner_partial_row(arena, shuffle->from->type);
+    size_t width = shuffle->partial_row->field_count;
+    Demand *fields = ARENA_ARRAY(arena, Demand, width);
+    for (size_t i = 0; i < spec->key_count; i++) fields[spec->keys[i]].needed = true;
+    fields[spec->window.time_column].needed = fields[width - 1].needed = true;
+    shuffle->partial_demand = arena_copy(arena, &(Demand){true, fields}, sizeof(Demand));
+    shuffle->meaning =
+        arena_printf(arena, "%s; combined as %s", shuffle->meaning, shuffle->to->state_meaning);
+}
+
 static void add_shuffle(Cutter *cutter, const PlanNode *to, size_t input, ShardKeys keys) {
     Arena *arena = cutter->arena;
     Shuffle shuffle = {.from = to->inputs[input], .to = to, .input = input, .keys = keys};
     shuffle.name =
         arena_printf(arena, "the shuffle to input %zu of the %s", input + 1, to->state_name);
     shuffle.meaning = describe_rows(arena, shuffle.from, keys);
+    combine_if_exact(arena, &shuffle);
     shuffle.id = hash_bytes(str_of(arena_printf(arena, "%s: %s", shuffle.name, shuffle.meaning)));
     LIST_PUSH(arena, &cutter->stages.shuffles, shuffle);
 }

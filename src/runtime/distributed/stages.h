@@ -14,6 +14,9 @@ typedef struct {
     const char *name;    /* Unique in the job. */
     const char *meaning; /* Its keys and columns, in words that outlast edits elsewhere. */
     uint64_t id;         /* The hash of both, which labels its rows. */
+    /* Of the partial rows, if a combiner comes before it. Otherwise NULL. */
+    const Type *partial_row;
+    const Demand *partial_demand;
 } Shuffle;
 
 typedef struct {
