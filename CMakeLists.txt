@@ -106,7 +106,8 @@ target_include_directories(weir PRIVATE src) # For "cli/...": see scripts/check-
 target_link_libraries(weir PRIVATE -Wl,--whole-archive weir_api -Wl,--no-whole-archive
                       Threads::Threads ${WEIR_UNISTRING})
 target_link_options(weir PRIVATE -Wl,--export-dynamic-symbol=weir_*)
-target_link_libraries(weir PRIVATE PkgConfig::WEIR_MICROHTTPD PkgConfig::WEIR_JANSSON)
+target_link_libraries(weir PRIVATE PkgConfig::WEIR_MICROHTTPD PkgConfig::WEIR_JANSSON
+                      PkgConfig::WEIR_EDIT)
 include(cmake/page.cmake)
 weir_add_page(weir)
 if(WEIR_SANITIZE STREQUAL "thread")
