@@ -61,6 +61,17 @@ QUERIES = [
        GROUP BY window_start, window_end""",
     """SELECT s.k, s.total, a.id, b.id FROM (SELECT k, SUM(n) total FROM t GROUP BY k) s
        JOIN t a ON MOD(s.total, 50) = a.id JOIN t b ON a.n = b.id""",
+    """SELECT a.id, b.id FROM t a LEFT JOIN t b
+       ON a.k = b.k AND b.ts BETWEEN a.ts + INTERVAL '1' SECOND AND a.ts + INTERVAL '9' SECOND""",
+    """SELECT k, window_start, COUNT(*)
+       FROM TABLE(SESSION(TABLE t PARTITION BY k, DESCRIPTOR(ts), INTERVAL '9' SECOND))
+       GROUP BY k, window_start, window_end""",
+    """SELECT k, low, high FROM t MATCH_RECOGNIZE (PARTITION BY k ORDER BY ts
+       MEASURES a.id AS low, b.id AS high PATTERN (a b) DEFINE b AS b.n > a.n)""",
+    "SELECT t.id, v.id FROM t JOIN latest FOR SYSTEM_TIME AS OF t.ts v ON t.n = v.n",
+    "SELECT n FROM t WHERE k = 'a' EXCEPT SELECT id FROM t WHERE k = 'b'",
+    "SELECT k, n, COUNT(*) FROM t GROUP BY ROLLUP (k, n)",
+    "SELECT id FROM t ORDER BY n DESC, id LIMIT 5",
     "SELECT k, label FROM t JOIN (VALUES (3, 'three'), (4, 'four')) v(n, label) ON t.n = v.n",
 ]
 
@@ -85,7 +96,11 @@ def test_queries_leave_the_tables_that_one_process_does(weir, kafka):
           id INT, k STRING, n INT, box ROW<tag STRING, size DOUBLE>, xs ARRAY<INT>,
           m MAP<STRING, STRING>, ts AS TO_TIMESTAMP_LTZ(1700000000 + id, 0),
           WATERMARK FOR ts AS ts - INTERVAL '1' SECOND
-        ) WITH ({on_topic(kafka, topic)}, {BOUNDED});"""
+        ) WITH ({on_topic(kafka, topic)}, {BOUNDED});
+        CREATE VIEW latest AS SELECT n, id, ts
+        FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY n ORDER BY ts DESC) r
+              FROM t WHERE MOD(id, 3) = 0)
+        WHERE r = 1;"""
     inserts = ""
     for number, query in enumerate(QUERIES):
         script += f"""CREATE TABLE out{number} (line STRING)
@@ -320,6 +335,23 @@ def test_what_cannot_be_distributed_is_refused(weir, sql, flags, reason):
     for command in ("run", "check"):
         result = weir.command(command, "--distributed", *flags, "-e", sql, status=1)
         assert reason in result.stderr
+
+
+def test_dead_letters_come_from_both_sides_of_a_shuffle(weir, kafka):
+    source, sink, rejects = kafka.topic(2), kafka.topic(), kafka.topic()
+    kafka.produce(source, ["{", *({"k": k} for k in (1, 2, 2, 3))])
+    weir.run(
+        f"""{settings(unique("job"), shards=2)}
+        CREATE TABLE rejects (kind STRING) WITH ({on_topic(kafka, rejects)});
+        CREATE TABLE t (k INT)
+        WITH ({on_topic(kafka, source)}, {BOUNDED}, 'errors.table' = 'rejects');
+        CREATE TABLE u (k INT, q BIGINT) WITH ({on_topic(kafka, sink)});
+        SET 'execution.runtime-mode' = 'batch';
+        INSERT INTO u SELECT k, 6 / (2 - COUNT(*)) FROM t GROUP BY k;""",
+        "--distributed",
+    )
+    assert rows_in(kafka, sink) == [(1, 6), (3, 6)]
+    assert rows_in(kafka, rejects) == [("expression",), ("undecodable",)]
 
 
 def test_missing_rights_are_named(weir, kafka):
