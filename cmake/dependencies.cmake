@@ -7,7 +7,7 @@ if(NOT PKG_CONFIG_FOUND)
 endif()
 
 set(missing_packages "")
-set(weir_system_libraries -lstdc++ -lm -pthread) # What a user of libweir.a links as well.
+set(link_flags -lstdc++ -lm -pthread)
 
 # Gives the target PkgConfig::WEIR_NAME.
 macro(weir_need_module name package)
@@ -15,7 +15,7 @@ macro(weir_need_module name package)
   if(NOT WEIR_${name}_FOUND)
     list(APPEND missing_packages ${package})
   endif()
-  list(APPEND weir_system_libraries ${WEIR_${name}_LDFLAGS})
+  list(APPEND link_flags ${WEIR_${name}_LDFLAGS})
 endmacro()
 
 # For a library that has no pkg-config file. Gives its path in WEIR_NAME.
@@ -24,6 +24,7 @@ macro(weir_need_library name package library)
   if(NOT WEIR_${name})
     list(APPEND missing_packages ${package})
   endif()
+  list(APPEND link_flags -l${library})
 endmacro()
 
 weir_need_module(CRYPTO libssl-dev libcrypto)
@@ -42,25 +43,24 @@ weir_need_module(ZSTD libzstd-dev libzstd)
 weir_need_library(BZIP2 libbz2-dev bz2)
 weir_need_library(CCTZ libcctz-dev cctz)
 weir_need_library(UNISTRING libunistring-dev unistring)
-list(APPEND weir_system_libraries -lbz2 -lcctz -lunistring)
-# librdkafka allocates each message on one thread and frees it on another, which is slow in glibc.
-# The library leaves the allocator to its program, and a sanitizer brings its own.
-if(WEIR_COMMAND AND NOT WEIR_SANITIZE)
-  weir_need_library(MIMALLOC libmimalloc-dev mimalloc)
-endif()
-if(WEIR_COMMAND)
-  pkg_check_modules(WEIR_EDIT QUIET IMPORTED_TARGET libedit)
-  if(NOT WEIR_EDIT_FOUND)
-    list(APPEND missing_packages libedit-dev)
-  endif()
-  pkg_check_modules(WEIR_MICROHTTPD QUIET IMPORTED_TARGET libmicrohttpd>=0.9.71)
-  if(NOT WEIR_MICROHTTPD_FOUND)
-    list(APPEND missing_packages libmicrohttpd-dev)
-  endif()
-endif()
 find_file(WEIR_XXHASH xxhash.h)
 if(NOT WEIR_XXHASH)
   list(APPEND missing_packages libxxhash-dev)
+endif()
+pkg_check_modules(WEIR_HIREDIS_TLS QUIET IMPORTED_TARGET hiredis_ssl=${WEIR_HIREDIS_VERSION} libssl)
+
+# What a user of libweir.a links as well.
+set(weir_system_libraries ${link_flags} ${WEIR_HIREDIS_TLS_LDFLAGS})
+list(REMOVE_DUPLICATES weir_system_libraries)
+
+if(WEIR_COMMAND)
+  weir_need_module(EDIT libedit-dev libedit)
+  weir_need_module(MICROHTTPD libmicrohttpd-dev libmicrohttpd>=0.9.71)
+  # librdkafka allocates each message on one thread and frees it on another, which is slow in glibc.
+  # The library leaves the allocator to its program, and a sanitizer brings its own.
+  if(NOT WEIR_SANITIZE)
+    weir_need_library(MIMALLOC libmimalloc-dev mimalloc)
+  endif()
 endif()
 
 if(missing_packages)
@@ -68,7 +68,3 @@ if(missing_packages)
   message(FATAL_ERROR "Libraries that weir needs are missing or too old. On Debian or Ubuntu:\n"
                       "  apt-get install ${missing_packages}\n")
 endif()
-
-pkg_check_modules(WEIR_HIREDIS_TLS QUIET IMPORTED_TARGET hiredis_ssl=${WEIR_HIREDIS_VERSION} libssl)
-list(APPEND weir_system_libraries ${WEIR_HIREDIS_TLS_LDFLAGS})
-list(REMOVE_DUPLICATES weir_system_libraries)

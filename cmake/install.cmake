@@ -34,7 +34,20 @@ install(FILES ${PROJECT_BINARY_DIR}/weir.1.gz DESTINATION ${CMAKE_INSTALL_MANDIR
 install(FILES README.md CHANGELOG.md TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC)
 
-add_custom_target(weir_installable ALL DEPENDS weir.1.gz)
+foreach(shell bash zsh fish)
+  add_custom_command(OUTPUT weir.${shell} COMMAND weir completions ${shell} > weir.${shell}
+                     DEPENDS weir VERBATIM)
+endforeach()
+function(weir_install_completions shell folder name)
+  install(FILES ${PROJECT_BINARY_DIR}/weir.${shell} DESTINATION ${CMAKE_INSTALL_DATADIR}/${folder}
+          RENAME ${name})
+endfunction()
+weir_install_completions(bash bash-completion/completions weir)
+weir_install_completions(fish fish/vendor_completions.d weir.fish)
+weir_install_completions(zsh zsh/site-functions _weir)
+weir_install_completions(zsh zsh/vendor-completions _weir) # Where Debian's looks under /usr.
+
+add_custom_target(weir_installable ALL DEPENDS weir.1.gz weir.bash weir.zsh weir.fish)
 add_dependencies(weir_installable weir weir_shared weir_archive)
 
 set(CPACK_GENERATOR DEB)
