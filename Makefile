@@ -5,14 +5,23 @@ CMAKE_FLAGS ?= -DWEIR_WERROR=OFF
 JOBS ?= $(shell nproc)
 VENV := build/venv
 CONFIGURE = cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING $(CMAKE_FLAGS)
+PREFIX ?= /usr/local
+PACKAGES := build/packages
+CURRENT_LIBRARIES := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/weir/current-libraries
+# With these, builds that are equally deep in their source trees share objects through ccache.
+export CCACHE_BASEDIR := $(CURDIR)
+export CCACHE_NOHASHDIR := 1
 
 C_FILES = $(shell find src include tests bench -name '*.[ch]' -o -name '*.cc' | sort)
-SHELL_FILES = .ci/run scripts/install scripts/hiredis-with-tls
-PYTHON_SOURCES = scripts/toolbox scripts/services scripts/kafka-tool scripts/flink-sql \
+SHELL_FILES = .ci/run scripts/install scripts/hiredis-with-tls scripts/current-libraries
+PYTHON_SOURCES = scripts/bundle scripts/toolbox scripts/services scripts/kafka-tool scripts/flink-sql \
 	scripts/check-layers bench/harness bench/compare tests/conformance/run tests/differential
+# The tests that depend most on the versions of librdkafka and hiredis.
+CLIENT_TESTS = $(wildcard $(patsubst %,tests/process/test_%.py,*kafka* redis_* offsets))
 REFERENCE_PAGES = functions options
 
 .PHONY: weir demo test differential bench docs lint lint-quick lint-tidy format clean configure-tests
+.PHONY: installable install package deb portable test-packages
 .NOTPARALLEL:
 
 weir:
@@ -29,6 +38,35 @@ test: configure-tests $(VENV)/installed
 	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
 	tests/conformance/run --engine $(BUILD)/weir --variant all
 	WEIR=$(BUILD)/weir $(VENV)/bin/pytest --quiet --numprocesses $(JOBS) --dist worksteal
+
+installable: weir
+	@cmake --build $(BUILD) --target weir_installable
+
+install: installable
+	cmake --install $(BUILD) --prefix '$(PREFIX)'
+
+package: deb portable
+
+deb: installable
+	@scripts/install deb
+	@rm -f $(PACKAGES)/*.deb
+	cpack --config $(BUILD)/CPackConfig.cmake -B $(PACKAGES)
+
+# The tarball and the wheel.
+portable: $(VENV)/installed
+	@scripts/install build portable
+	@scripts/current-libraries '$(CURRENT_LIBRARIES)'
+	@$(MAKE) --no-print-directory installable BUILD=build-portable CMAKE_FLAGS="$(CMAKE_FLAGS) \
+		-DCMAKE_C_COMPILER_LAUNCHER=ccache '-DCMAKE_PREFIX_PATH=$(CURRENT_LIBRARIES)'"
+	@rm -f $(PACKAGES)/*.tar.gz $(PACKAGES)/*.whl
+	$(VENV)/bin/python scripts/bundle build-portable '$(CURRENT_LIBRARIES)' $(PACKAGES)
+
+test-packages: package
+	@scripts/install test test-packages java redis
+	@rm -rf build/tarball && mkdir build/tarball
+	tar --extract --file $(PACKAGES)/*.tar.gz --strip-components 1 --directory build/tarball
+	WEIR=build/tarball/bin/weir BUILD=$(BUILD) CMAKE_FLAGS="$(CMAKE_FLAGS)" $(VENV)/bin/pytest \
+		--quiet --numprocesses $(JOBS) --dist worksteal tests/packages $(CLIENT_TESTS)
 
 differential: weir
 	@scripts/install python
@@ -65,7 +103,7 @@ format: $(VENV)/installed
 	$(VENV)/bin/ruff format
 
 clean:
-	rm -rf build
+	rm -rf build build-portable
 
 configure-tests:
 	@scripts/install build test
