@@ -4,6 +4,7 @@
 #include "operator/diversion.h"
 
 #include <inttypes.h>
+#include <unistr.h>
 
 const char *const letter_kind_names[] = {"undecodable", "expression", "late"};
 
@@ -24,6 +25,8 @@ enum {
 
 static const Field HEADER_FIELDS[] = {{"key", &STRING_TYPE}, {"value", &BYTES_TYPE}};
 static const Type HEADERS_TYPE = {TYPE_MAP, .field_count = 2, .fields = HEADER_FIELDS};
+static const Field TEXT_HEADER_FIELDS[] = {{"key", &STRING_TYPE}, {"value", &STRING_TYPE}};
+static const Type TEXT_HEADERS_TYPE = {TYPE_MAP, .field_count = 2, .fields = TEXT_HEADER_FIELDS};
 
 static const Field LETTER_FIELDS[] = {
     [SOURCE_TABLE] = {"source_table", &STRING_TYPE},
@@ -40,6 +43,14 @@ static const Field LETTER_FIELDS[] = {
 };
 
 const Type LETTER_TYPE = {TYPE_ROW, .field_count = COLUMN_COUNT, .fields = LETTER_FIELDS};
+
+const Type *letter_field_type(size_t field, const Type *declared) {
+    const Type *type = LETTER_FIELDS[field].type;
+    if (field == RECORD_HEADERS &&
+        type_is_text(declared->field_count ? declared->fields[1].type : declared))
+        return &TEXT_HEADERS_TYPE;
+    return type_is_binary(type) && type_is_text(declared) ? &STRING_TYPE : type;
+}
 
 typedef struct {
     Operator base;
@@ -97,12 +108,31 @@ void letterbox_put(Letterbox *box, Letter letter) {
 #define PUT(T, column, row, value)                                                                 \
     (COLUMN_VALUES(T, column)[row] = (value), bitmap_set((column)->validity, (row)))
 
-static void put_text(Column *column, size_t row, Str text) {
-    if (text.data) PUT(Str, column, row, text);
+static Str escape_non_text(Arena *arena, Str bytes) {
+    if (!memchr(bytes.data, 0, bytes.size) && !u8_check((const uint8_t *)bytes.data, bytes.size))
+        return bytes;
+    Buffer text = {0};
+    while (bytes.size) {
+        int size = bytes.data[0] ? u8_mblen((const uint8_t *)bytes.data, bytes.size) : 0;
+        if (size > 0) {
+            buffer_append(&text, bytes.data, (size_t)size);
+        } else {
+            buffer_printf(&text, "\\x%02x", (unsigned char)bytes.data[0]);
+        }
+        bytes = str_from(bytes, (size_t)MAX(size, 1));
+    }
+    Str escaped = arena_str(arena, buffer_view(&text));
+    buffer_free(&text);
+    return escaped;
+}
+
+static void put_text(Arena *arena, Column *column, size_t row, Str text) {
+    if (!text.data) return;
+    PUT(Str, column, row, type_is_text(column->type) ? escape_non_text(arena, text) : text);
 }
 
 static void put_name(Arena *arena, Column *column, size_t row, const char *name) {
-    put_text(column, row, arena_str(arena, str_of(name)));
+    put_text(arena, column, row, arena_str(arena, str_of(name)));
 }
 
 /* Of headers with one name, the last counts. */
@@ -116,9 +146,9 @@ static void put_headers(Arena *arena, Column *map, size_t row, const Original *r
             at++;
         column_resize(arena, names, MAX(names->rows, at + 1));
         column_resize(arena, values, names->rows);
-        put_text(names, at, record->headers[i].name);
+        put_text(arena, names, at, record->headers[i].name);
         bitmap_clear(values->validity, at);
-        put_text(values, at, record->headers[i].value);
+        put_text(arena, values, at, record->headers[i].value);
     }
     PUT(Range, map, row, ((Range){start, names->rows - start}));
 }
@@ -128,10 +158,10 @@ static void put_source(Arena *arena, Column *columns, size_t row, const Letter *
     bool is_message = record && record->topic;
     put_name(arena, &columns[SOURCE_NAME], row, is_message ? record->topic : letter->origin->name);
     PUT(int64_t, &columns[SOURCE_POSITION], row, letter->position);
-    if (record) put_text(&columns[RECORD], row, record->bytes);
+    if (record) put_text(arena, &columns[RECORD], row, record->bytes);
     if (!is_message) return;
     PUT(int32_t, &columns[SOURCE_PARTITION], row, record->partition);
-    put_text(&columns[RECORD_KEY], row, record->key);
+    put_text(arena, &columns[RECORD_KEY], row, record->key);
     put_headers(arena, &columns[RECORD_HEADERS], row, record);
 }
 
@@ -139,7 +169,7 @@ Status letterbox_send(Letterbox *box, Error *err) {
     Arena *arena = &box->arena;
     size_t rows = box->unsent.count;
     if (!rows) return OK;
-    Column all = column_builder(arena, &LETTER_TYPE, NULL, rows);
+    Column all = column_builder(arena, box->writer->context.output, NULL, rows);
     column_resize(arena, &all, rows);
     Column *columns = all.children;
     int64_t now_ms = clock_wall_ms();
@@ -147,9 +177,9 @@ Status letterbox_send(Letterbox *box, Error *err) {
         const Letter *letter = &box->unsent.items[row];
         put_name(arena, &columns[SOURCE_TABLE], row, box->route.source_table);
         if (letter->origin) put_source(arena, columns, row, letter);
-        put_text(&columns[ROW_VALUES], row, letter->values);
+        put_text(arena, &columns[ROW_VALUES], row, letter->values);
         put_name(arena, &columns[KIND], row, letter_kind_names[letter->kind]);
-        put_text(&columns[REASON], row, letter->reason);
+        put_text(arena, &columns[REASON], row, letter->reason);
         PUT(int64_t, &columns[ERROR_TIME], row, now_ms);
     }
     Status status =

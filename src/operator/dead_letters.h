@@ -13,6 +13,10 @@ typedef enum { LETTER_UNDECODABLE, LETTER_EXPRESSION, LETTER_LATE, LETTER_KINDS 
 extern const char *const letter_kind_names[LETTER_KINDS];
 extern const Type LETTER_TYPE; /* The ROW that the operator gives. */
 
+/* The type in which it gives a field for a column of this one: bytes become text that any sink can
+ * hold, with \xff for a byte that is zero or no UTF-8. */
+const Type *letter_field_type(size_t field, const Type *declared);
+
 /* It borrows all but `reason` and `values` until it is sent. */
 typedef struct {
     LetterKind kind;

@@ -177,15 +177,25 @@ static Column spread(Arena *arena, const Column *from, Selection kept, size_t ro
     return column;
 }
 
-Status evaluate_or_null(Operator *op, Program *program, const Batch *rows, Arena *arena,
-                        Column *out, size_t count, Error *err) {
+Status evaluate_and_mark(Operator *op, Program *program, const Batch *rows, Arena *arena,
+                         Column *out, size_t count, const uint64_t **sound, Error *err) {
+    *sound = NULL;
     if (LIKELY(program_run(program, rows, op->watermark, arena, out, err) == OK)) return OK;
-    Batch sound = *rows;
+    Batch rest = *rows;
     Selection kept = {0};
-    TRY(recover(op, program, &sound, arena, out, &kept, err));
+    TRY(recover(op, program, &rest, arena, out, &kept, err));
     for (size_t i = 0; i < count; i++)
         if (!column_is_absent(&out[i])) out[i] = spread(arena, &out[i], kept, rows->rows);
+    uint64_t *marks = bitmap_make(arena, rows->rows, false);
+    for (size_t i = 0; i < kept.count; i++) bitmap_set(marks, kept.rows[i]);
+    *sound = marks;
     return OK;
+}
+
+Status evaluate_or_null(Operator *op, Program *program, const Batch *rows, Arena *arena,
+                        Column *out, size_t count, Error *err) {
+    const uint64_t *sound;
+    return evaluate_and_mark(op, program, rows, arena, out, count, &sound, err);
 }
 
 Status divert_nulls(Letterbox *box, Batch *rows, size_t column, const char *reason, Arena *arena,

@@ -35,6 +35,10 @@ MUST_USE Status evaluate_or_drop(Operator *op, Program *program, Batch *rows, Ar
 /* Likewise, but the rows stay, and all `count` results of those that fail are NULL. */
 MUST_USE Status evaluate_or_null(Operator *op, Program *program, const Batch *rows, Arena *arena,
                                  Column *out, size_t count, Error *err);
+/* Likewise, for where a failure must not pass for a NULL: *sound gets a bitmap of the rows that did
+ * not fail, or NULL if none did. */
+MUST_USE Status evaluate_and_mark(Operator *op, Program *program, const Batch *rows, Arena *arena,
+                                  Column *out, size_t count, const uint64_t **sound, Error *err);
 
 /* Sends the rows that are NULL in one column to `box`, and takes them out of *rows. */
 MUST_USE Status divert_nulls(Letterbox *box, Batch *rows, size_t column, const char *reason,
