@@ -19,14 +19,16 @@ static Selection rows_without_nulls(Arena *arena, const Batch *keys) {
     return selection_of_bits(arena, whole, keys->rows);
 }
 
-/* Gives the found rows in the table's declared columns, and those of each input row. */
-static Status look_up(LookupJoin *join, const Batch *in, Column *table, Range *matches,
-                      Error *err) {
+/* Gives the found rows in the table's declared columns, and those of each input row. Rows whose key
+ * fails are taken out of `in`. */
+static Status look_up(LookupJoin *join, Batch *in, Column *table, Range *matches, Error *err) {
     Operator *op = &join->base;
-    Batch keys = {.rows = in->rows, .column_count = join->spec->facts->lookup_keys.count};
+    Batch keys = {.column_count = join->spec->facts->lookup_keys.count};
     Column *key_columns = ARENA_ARRAY(&op->scratch, Column, keys.column_count);
     keys.columns = key_columns;
-    TRY(evaluate_or_null(op, join->keys, in, &op->scratch, key_columns, keys.column_count, err));
+    TRY(evaluate_or_drop(op, join->keys, in, &op->scratch, key_columns, err));
+    keys.rows = in->rows;
+    if (!keys.rows) return OK;
     operator_note_key(op, 0, key_columns, keys.column_count);
     Selection asked = rows_without_nulls(&op->scratch, &keys);
     if (!asked.count) return OK;
@@ -50,8 +52,9 @@ static Status lookup_join_push(Operator *op, size_t input, const Batch *in, Erro
     LookupJoin *join = (LookupJoin *)op;
     Column *table = ARENA_ARRAY(&op->scratch, Column, join->table_width);
     Range *matches = ARENA_ARRAY(&op->scratch, Range, in->rows);
-    TRY(look_up(join, in, table, matches, err));
-    return fan_out_emit(&join->fan_out, in, table, matches, err);
+    Batch rows = *in;
+    if (look_up(join, &rows, table, matches, err) != OK) return batch_locate_error(&rows, err);
+    return fan_out_emit(&join->fan_out, &rows, table, matches, err);
 }
 
 static void lookup_join_close(Operator *op) {

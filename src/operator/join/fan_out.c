@@ -18,6 +18,7 @@ typedef struct {
     const Range *ranges;
     size_t row, offset; /* The next pair. */
     size_t judged;      /* The rows before this one have been given, with a match or padded. */
+    uint64_t *failed;   /* The rows on which the condition did, which are not padded. Or NULL. */
 } Walk;
 
 FanOut fan_out_new(Operator *op, const FanOutSpec *spec) {
@@ -105,11 +106,21 @@ static Batch combine(const Walk *walk, const Pairs *pairs, const Demand *demand,
     return out;
 }
 
-static Status keep_meeting_condition(const Walk *walk, Pairs *pairs, Error *err) {
+static COLD void note_failures(Walk *walk, const Pairs *pairs, const uint64_t *sound) {
+    if (!walk->failed)
+        walk->failed = bitmap_make(&walk->fan_out->op->scratch, walk->in->rows, false);
+    for (size_t i = 0; i < pairs->count; i++)
+        if (!bitmap_get(sound, i)) bitmap_set(walk->failed, pairs->inputs[i]);
+}
+
+static Status keep_meeting_condition(Walk *walk, Pairs *pairs, Error *err) {
     FanOut *fan_out = walk->fan_out;
     Batch joined = combine(walk, pairs, fan_out->spec->joined, false);
     Column met;
-    TRY(evaluate_or_null(fan_out->op, fan_out->condition, &joined, &fan_out->batch, &met, 1, err));
+    const uint64_t *sound;
+    TRY(evaluate_and_mark(fan_out->op, fan_out->condition, &joined, &fan_out->batch, &met, 1,
+                          &sound, err));
+    if (sound) note_failures(walk, pairs, sound);
     Selection kept = selection_of_true(&fan_out->batch, &met);
     pairs->count = 0;
     for (size_t i = 0; i < kept.count; i++)
@@ -117,15 +128,21 @@ static Status keep_meeting_condition(const Walk *walk, Pairs *pairs, Error *err)
     return OK;
 }
 
+static void pad_until(Walk *walk, size_t end, Pairs *all) {
+    for (; walk->judged < end; walk->judged++)
+        if (!walk->failed || !bitmap_get(walk->failed, walk->judged))
+            pairs_add(all, walk->judged, NO_MATCH);
+}
+
 /* Puts in the rows that the walk has left behind without a match. */
 static Pairs with_unmatched(Walk *walk, const Pairs *pairs) {
     Pairs all = pairs_new(&walk->fan_out->batch, pairs->count + walk->in->rows);
     for (size_t i = 0; i < pairs->count; i++) {
-        while (walk->judged < pairs->inputs[i]) pairs_add(&all, walk->judged++, NO_MATCH);
+        pad_until(walk, pairs->inputs[i], &all);
         pairs_add(&all, pairs->inputs[i], pairs->matches[i]);
         walk->judged = pairs->inputs[i] + 1;
     }
-    while (walk->judged < walk->row) pairs_add(&all, walk->judged++, NO_MATCH);
+    pad_until(walk, walk->row, &all);
     return all;
 }
 

@@ -128,15 +128,17 @@ Status matcher_read(Matcher *matcher, size_t side, const Batch *in, Arrivals *ou
     Arena *scratch = &matcher->base.scratch;
     const JoinSide *own = &matcher->sides[side];
     Column *keys = ARENA_ARRAY(scratch, Column, matcher->spec->key_count);
-    TRY(evaluate_or_null(&matcher->base, own->keys, in, scratch, keys, matcher->spec->key_count,
-                         err));
+    const uint64_t *sound;
+    TRY(evaluate_and_mark(&matcher->base, own->keys, in, scratch, keys, matcher->spec->key_count,
+                          &sound, err));
     operator_note_key(&matcher->base, side, keys, matcher->spec->key_count);
     for (size_t k = 0; k < matcher->spec->key_count; k++)
         if (type_is_floating(keys[k].type)) keys[k] = without_negative_zero(scratch, &keys[k]);
     const uint64_t *matchable = find_matchable(scratch, matcher->spec, keys, in->rows);
-    Selection rows = matchable && !own->gives_alone[false]
-                         ? selection_of_bits(scratch, matchable, in->rows)
-                         : selection_of_range(scratch, 0, in->rows);
+    /* A row that failed is NULL in every key, so it is not among the matchable. */
+    const uint64_t *wanted = matchable && !own->gives_alone[false] ? matchable : sound;
+    Selection rows = wanted ? selection_of_bits(scratch, wanted, in->rows)
+                            : selection_of_range(scratch, 0, in->rows);
     const Column *columns =
         without_unneeded(scratch, in->columns, in->column_count, own->input->stored);
     *out = (Arrivals){
@@ -207,7 +209,7 @@ static ALWAYS_INLINE void apply_pair(Matcher *matcher, const Step *step) {
     if (step->own.partners) ++*step->own.partners;
     if (!leaves && partners && ++*partners == 1)
         revise(matcher, !step->side, step->other.row, true);
-    if (matcher->gives_pairs)
+    if (matcher->gives_pairs && !step->has_failed)
         give(matcher, step->side, step->own.row, step->other.row, step->kind, true);
     if (leaves && partners && *partners && --*partners == 0)
         revise(matcher, !step->side, step->other.row, false);
@@ -222,6 +224,15 @@ static ALWAYS_INLINE Status apply(Matcher *matcher, const Step *step, Error *err
     }
     return matcher->output.count < matcher->base.context.batch_rows ? OK
                                                                     : emit_output(matcher, err);
+}
+
+/* A mark join gives each row a verdict, and none would be true of a row whose condition fails. */
+static Status test_pairs(Matcher *matcher, const Batch *pairs, Column *met, const uint64_t **sound,
+                         Error *err) {
+    Operator *op = &matcher->base;
+    if (matcher->spec->type == MARK_JOIN)
+        return program_run(matcher->condition, pairs, op->watermark, &matcher->batch, met, err);
+    return evaluate_and_mark(op, matcher->condition, pairs, &matcher->batch, met, 1, sound, err);
 }
 
 /* Drops the waiting pairs that do not meet the condition. */
@@ -243,12 +254,17 @@ static Status test_candidates(Matcher *matcher, Error *err) {
         decode_side(matcher, side, rows[side], pairs.rows, columns);
     pairs.columns = columns;
     Column met;
-    TRY(evaluate_or_null(&matcher->base, matcher->condition, &pairs, arena, &met, 1, err));
+    const uint64_t *sound = NULL;
+    TRY(test_pairs(matcher, &pairs, &met, &sound, err));
+    bool keeps_failed = sound && matcher->spec->type != SEMI_JOIN;
     size_t kept = 0;
     for (size_t i = 0, pair = 0; i < matcher->step_count; i++) {
         bool is_pair = matcher->steps[i].other.row;
+        bool has_failed = keeps_failed && is_pair && !bitmap_get(sound, pair);
         matcher->steps[kept] = matcher->steps[i];
-        kept += !is_pair || (column_is_valid(&met, pair) && COLUMN_VALUES(int8_t, &met)[pair]);
+        matcher->steps[kept].has_failed = has_failed;
+        kept += !is_pair || has_failed ||
+                (column_is_valid(&met, pair) && COLUMN_VALUES(int8_t, &met)[pair]);
         pair += is_pair;
     }
     matcher->step_count = kept;

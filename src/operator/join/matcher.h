@@ -31,6 +31,7 @@ typedef struct {
     Party own, other; /* Without an other row, it is a verdict. */
     uint8_t side;     /* Of the own row. */
     uint8_t kind;
+    bool has_failed; /* The condition did. The rows are not given, together or as unmatched. */
 } Step;
 
 typedef struct {
@@ -90,7 +91,7 @@ MUST_USE Status matcher_apply_steps(Matcher *matcher, Error *err);
  */
 static inline MUST_USE Status matcher_pair(Matcher *matcher, size_t side, Party own, Party other,
                                            ChangeKind kind, Error *err) {
-    matcher->steps[matcher->step_count++] = (Step){own, other, (uint8_t)side, (uint8_t)kind};
+    matcher->steps[matcher->step_count++] = (Step){own, other, (uint8_t)side, (uint8_t)kind, false};
     return matcher->step_count < matcher->base.context.batch_rows
                ? OK
                : matcher_apply_steps(matcher, err);

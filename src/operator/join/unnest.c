@@ -28,7 +28,9 @@ static Status unnest_push(Operator *op, size_t input, const Batch *in, Error *er
     (void)input;
     Unnest *unnest = (Unnest *)op;
     Column lists;
-    TRY(evaluate_or_null(op, unnest->collection, in, &op->scratch, &lists, 1, err));
+    Batch sound = *in;
+    TRY(evaluate_or_drop(op, unnest->collection, &sound, &op->scratch, &lists, err));
+    in = &sound;
     Range *ranges = ARENA_ARRAY(&op->scratch, Range, in->rows);
     FOR_EACH_VALID (row, &lists) ranges[row] = COLUMN_VALUES(Range, &lists)[row];
     if (lists.type->kind != TYPE_MULTISET)

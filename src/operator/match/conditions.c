@@ -1,5 +1,7 @@
 #include "operator/match/conditions.h"
 
+#include "operator/diversion.h"
+
 Conditions conditions_make(Arena *arena, const MatchSpec *spec, TermSource *source) {
     Condition *items = ARENA_ARRAY(arena, Condition, spec->variables.count);
     for (size_t i = 0; i < spec->variables.count; i++) {
@@ -24,6 +26,7 @@ static bool is_true(const Column *answers, size_t row) {
 const VariableSet *conditions_open_gates(Conditions *conditions, Operator *op, const Batch *in) {
     conditions->rows =
         (Column){.type = op->context.input, .rows = in->rows, .children = (Column *)in->columns};
+    conditions->op = op;
     conditions->undecided = 0;
     Batch terms = {.rows = in->rows, .column_count = 1, .columns = &conditions->rows};
     VariableSet *open = arena_alloc(&op->scratch, in->rows * sizeof *open);
@@ -57,7 +60,8 @@ static Status evaluate(const Conditions *conditions, size_t variable, Arena *are
                              (Selection){rows, count});
     TRY(terms_read(condition->terms, arena, probes, count, columns, err));
     Batch batch = {.rows = count, .column_count = terms->list.count, .columns = columns};
-    Status status = program_run(condition->whole, &batch, WATERMARK_NONE, arena, answers, err);
+    Status status =
+        evaluate_or_null(conditions->op, condition->whole, &batch, arena, answers, 1, err);
     if (status != OK && err->has_row) error_at_row(err, rows[err->row]);
     return status;
 }

@@ -17,6 +17,7 @@ typedef struct {
     const MatchSpec *spec;
     Condition *items;
     /* Of the batch at hand: */
+    Operator *op;          /* the operator that has it, */
     Column rows;           /* itself, as one ROW, */
     VariableSet undecided; /* and the variables whose gate does not give the answer. */
 } Conditions;

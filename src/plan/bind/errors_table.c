@@ -74,12 +74,23 @@ static bool fits(const Type *given, const Type *declared) {
            cast_is_assignable(given, declared);
 }
 
+static const Type *letter_type_for(Arena *arena, const CatalogEntry *entry) {
+    Field *fields = arena_copy(arena, LETTER_TYPE.fields, LETTER_TYPE.field_count * sizeof *fields);
+    for (size_t i = 0; i < entry->table->columns.count; i++) {
+        const AstColumn *column = &entry->table->columns.items[i];
+        int field = column->type ? type_find_field(&LETTER_TYPE, column->name.text) : -1;
+        if (field >= 0) fields[field].type = letter_field_type((size_t)field, column->type);
+    }
+    return type_row(arena, fields, LETTER_TYPE.field_count);
+}
+
 /* Binds INSERT INTO the table (its columns) SELECT those columns FROM the letters. */
 static Status bind_letters(Binder *binder, const CatalogEntry *entry, AstName name, PlanNode **out,
                            Error *err) {
     PlanBuilder *plan = &binder->plan;
+    const Type *type = letter_type_for(binder->arena, entry);
     Relation letters =
-        relation_of(plan, plan_node(plan, &PLAN_DEAD_LETTERS, &LETTER_TYPE, NULL, 0, name.span));
+        relation_of(plan, plan_node(plan, &PLAN_DEAD_LETTERS, type, NULL, 0, name.span));
     AstInsert insert = {.span = name.span,
                         .query = &(AstQuery){.kind = QUERY_SELECT, .span = name.span}};
     LIST_PUSH(binder->arena, &insert.table, name);
