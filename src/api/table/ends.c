@@ -3,7 +3,7 @@
 #include "api/table/table.h"
 #include "plan/statement/session.h"
 
-static Status add_temporary(const Step *step, const char *path, CatalogEntry entry) {
+Status step_add_temporary(const Step *step, const char *path, CatalogEntry entry) {
     Catalog *catalog = &step->session->planner->catalog;
     Fragment parsed;
     CatalogName name;
@@ -20,7 +20,7 @@ static Status add_temporary(const Step *step, const char *path, CatalogEntry ent
 static Status create_table(const Step *step, const char *name, const weir_descriptor *descriptor) {
     CatalogEntry *entry;
     TRY(descriptor_read(step, descriptor, &entry));
-    return add_temporary(step, name, *entry);
+    return step_add_temporary(step, name, *entry);
 }
 
 weir_status weir_create_temporary_table(weir_session *session, const char *name,
@@ -34,7 +34,7 @@ static Status create_view(const Step *step, const weir_table *table, const char 
     View *view = ARENA_NEW(step->arena, View);
     view->rows = relation_with_unique_names(step->plan, table->handle.relation);
     view->settings = table->handle.settings;
-    return add_temporary(step, name, (CatalogEntry){.view = view});
+    return step_add_temporary(step, name, (CatalogEntry){.view = view});
 }
 
 weir_status weir_create_temporary_view(weir_table *table, const char *name) {

@@ -31,6 +31,9 @@ AstQuery *table_select_in_order(const Step *step, const weir_table *table);
 /* For a sink, a result or a stream: in order, and with a name of its own for each column. */
 MUST_USE Status table_final_rows(const Step *step, const weir_table *table, Relation *out);
 
+/* ends.c */
+MUST_USE Status step_add_temporary(const Step *step, const char *path, CatalogEntry entry);
+
 /* schema.c */
 /* The columns, the watermark and the key, not yet checked against each other. */
 MUST_USE Status schema_read(const Step *step, const weir_schema *schema, AstTable *out);
