@@ -1,0 +1,108 @@
+// graph.js: the job's operators and the rows that flow between them.
+
+import { h } from "./dom.js";
+import { bytes, percent, plural, rate, watermark, whole } from "./format.js";
+import { layOut } from "./layout.js";
+import { iconOf, load, PRESSED, subjectOf } from "./operators.js";
+import { change, store } from "./store.js";
+import { badge, facts, heading } from "./widgets.js";
+
+// In columns and rows. figures.css gives those their sizes.
+const NODE_WIDTH = 0.84;
+const NODE_HEIGHT = 0.86;
+
+/** Whether each operator is held up by a sink, itself or one that it feeds. */
+function backPressure(operators) {
+  const pressed = operators.map(({ blocked }) => blocked >= PRESSED);
+  for (let index = operators.length - 1; index >= 0; index--)
+    if (pressed[index]) for (const input of operators[index].inputs) pressed[input] = true;
+  return pressed;
+}
+
+function edgePath(path) {
+  const level = (place) => place.row + NODE_HEIGHT / 2;
+  const hop = (to, index) => {
+    const from = path[index];
+    const [start, middle] = [from.column + NODE_WIDTH, from.column + (NODE_WIDTH + 1) / 2];
+    return `H${start}C${middle} ${level(from)} ${middle} ${level(to)} ${to.column} ${level(to)}`;
+  };
+  return `M${path[0].column + NODE_WIDTH} ${level(path[0])}${path.slice(1).map(hop).join("")}`;
+}
+
+function node(operator, index, place, { columns, rows }) {
+  const isOpen = store.operator === index;
+  const isPressed = operator.blocked >= PRESSED;
+  const share = (part, all) => `${(part / all) * 100}%`;
+  const style = `left: ${share(place.column, columns)}; width: ${share(NODE_WIDTH, columns)};
+                 top: ${share(place.row, rows)}; height: ${share(NODE_HEIGHT, rows)}`;
+  return h(
+    "button.node",
+    {
+      class: [operator.role, isPressed && "pressed", operator.inputs.length > 0 && "fed"],
+      style,
+      title: `${operator.title} ${operator.description}`,
+      "aria-expanded": isOpen,
+      onclick: () => change({ operator: isOpen ? null : index }),
+    },
+    h("span.name", iconOf(operator), h("b", operator.title)),
+    h("span.subject", subjectOf(operator)),
+    h(
+      "span.rates",
+      h("b", rate(operator.out_per_s)),
+      isPressed ? `${percent(operator.blocked)} blocked` : `${percent(operator.busy)} busy`,
+    ),
+    load(operator),
+  );
+}
+
+function details(operator, source) {
+  return h(
+    "div.details",
+    h("p", h("b", operator.title), " ", h("code", operator.description)),
+    facts(
+      source ? ["Records", whole(source.records)] : ["Rows in", whole(operator.rows_in)],
+      ["Rows out", whole(operator.rows_out)],
+      ["Busy", percent(operator.busy)],
+      operator.role === "sink" && ["Blocked", percent(operator.blocked)],
+      source && ["Skipped", whole(source.skipped)],
+      source && ["Dead letters", whole(source.dead_letters)],
+      source && ["Tombstones", whole(source.tombstones)],
+      source && ["Values made NULL", whole(source.nulled)],
+      operator.role === "step" && ["Late rows", whole(operator.late_rows)],
+      operator.has_state && ["State", bytes(operator.state_bytes)],
+      operator.has_state && ["Entries", whole(operator.state_entries)],
+      ["Watermark", watermark(operator.watermark)],
+    ),
+  );
+}
+
+export function graph({ operators, sources }) {
+  if (!operators.length) return false;
+  const layout = layOut(operators);
+  const pressed = backPressure(operators);
+  const edge = ({ from, to, path }) =>
+    h("path", {
+      class: pressed[to] ? "caution" : operators[from].out_per_s > 0 ? "accent" : "still",
+      d: edgePath(path),
+    });
+  const extent = { columns: layout.columns - 1 + NODE_WIDTH, rows: layout.rows - 1 + NODE_HEIGHT };
+  const viewBox = `0 0 ${extent.columns} ${extent.rows}`;
+  const open = operators[store.operator];
+  return [
+    heading(
+      "Job graph",
+      plural(operators.length, "operator"),
+      pressed.includes(true) ? badge("caution", "back-pressure") : badge("quiet", "no back-pressure"),
+    ),
+    h(
+      "div.canvas",
+      h(
+        "div.drawing",
+        { style: `--columns: ${extent.columns}; --rows: ${extent.rows}` },
+        h("svg", { viewBox, preserveAspectRatio: "none", "aria-hidden": true }, layout.edges.map(edge)),
+        operators.map((operator, index) => node(operator, index, layout.nodes[index], extent)),
+      ),
+    ),
+    open && details(open, sources.find((source) => source.operator_index === store.operator)),
+  ];
+}
