@@ -55,6 +55,9 @@ const Flag flags[] = {
      .doc = "The memory budget, such as 512M; state beyond it moves to disk"},
     {"--embedded-kafka", SETS(embedded_kafka), .commands = "run", .allowed_anywhere = true,
      .doc = "Use a broker inside this process, for trying things"},
+    {"--http", .value = "[ADDRESS:]PORT", SETS(http), .commands = "run",
+     .doc = "Serve a dashboard, /metrics, /healthz and /readyz, on loopback unless an address is "
+            "given; port 0 picks a free one"},
     {"--distributed", SETS(distributed), .commands = "run check", .allowed_anywhere = true,
      .doc = "Share the work with every process that runs the same command"},
     {"--accept-state-loss", SETS(accept_state_loss), .commands = "run offsets",

@@ -1,5 +1,6 @@
 /* main.c: the weir command, a client of the public library and of nothing else. */
 #include "commands.h"
+#include "http/server.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -16,6 +17,7 @@ static int run_command(Console *console, const Arguments *arguments) {
         weir_status status = weir_set(session, assignment->key, assignment->value);
         if (status != WEIR_OK) return console_report(console, status);
     }
+    if (arguments->http) return http_serve_during_command(console, arguments);
     return arguments->command->run(console, arguments);
 }
 
