@@ -100,7 +100,7 @@ static void extend(Track *track, Point point) {
     track->points[track->count++] = point;
 }
 
-void history_add(History *history, weir_metrics *snapshot) {
+void history_record(History *history, weir_metrics *snapshot) {
     const weir_metrics *previous = history->snapshots[0];
     Track *tracks = checked(calloc(snapshot->job_count + 1, sizeof *tracks));
     for (size_t i = 0; i < snapshot->job_count; i++) {

@@ -25,7 +25,7 @@ History *history_new(void);
 void history_free(History *history);
 
 /* Takes the snapshot over. What the other calls gave before is no longer valid. */
-void history_add(History *history, weir_metrics *snapshot);
+void history_record(History *history, weir_metrics *snapshot);
 const weir_metrics *history_latest(const History *history);
 
 /* These take a job of the latest snapshot. The points are oldest first. */

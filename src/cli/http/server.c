@@ -119,7 +119,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
 /* The thread --------------------------------------------------------------------------------- */
 
 static void take_figures(Server *server) {
-    history_add(server->site.history, weir_metrics_take(server->site.session));
+    history_record(server->site.history, weir_metrics_take(server->site.session));
     Client *client = NULL;
     TAILQ_FOREACH(client, &server->clients, link) unpark(client);
 }
