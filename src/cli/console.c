@@ -20,7 +20,7 @@ struct Console {
     bool is_quiet;
     bool keeps_signals;
     StopHandlers callers_handlers;
-    uint64_t last_summed_job;
+    uint64_t last_earlier_job; /* Of the calls that are over. */
     bool has_painter;
     pthread_t painter;
 
@@ -130,10 +130,10 @@ static void paint_frame(Console *console) {
     if (screen->out.look.is_terminal) table_flush(table, screen);
     TerminalSize room = screen_room(screen);
     if (screen->shows_status) {
-        weir_metrics *metrics = weir_metrics_take(console->session);
-        room.rows -= status_draw(&console->status, metrics, stop_signals_last(), room,
+        Jobs jobs = jobs_take(console->session, console->last_earlier_job);
+        room.rows -= status_draw(&console->status, &jobs, stop_signals_last(), room,
                                  screen_part(screen, LIVE_STATUS));
-        weir_metrics_free(metrics);
+        jobs_free(&jobs);
     }
     table_draw(table, room, screen);
     screen_refresh(screen);
@@ -174,17 +174,15 @@ void console_begin_last(Console *console) {
 }
 
 static void sum_up(Console *console) {
-    weir_metrics *metrics = weir_metrics_take(console->session);
+    Jobs jobs = jobs_take(console->session, console->last_earlier_job);
+    console->last_earlier_job = jobs.last_id;
     Text lines = {0};
-    for (size_t i = 0; i < metrics->job_count; i++) {
-        const weir_job_metrics *job = &metrics->jobs[i];
-        if (job->id <= console->last_summed_job) continue;
-        console->last_summed_job = job->id;
+    for (const weir_job_metrics *job = jobs.items; job < jobs.items + jobs.count; job++) {
         bool was_watched = console->log.look.is_terminal && job->elapsed_ms >= STATUS_DELAY_MS;
         summary_write(console->log, job, was_watched, &lines);
     }
     tell(console, &lines);
-    weir_metrics_free(metrics);
+    jobs_free(&jobs);
 }
 
 int console_end(Console *console, weir_status status) {

@@ -59,7 +59,9 @@ void log_message(Log log, SayLevel level, const char *message, Text *out) {
 
 void log_misuse(Log log, const char *mistake, Text *out) {
     if (log.is_json) {
-        log_error(log, &(weir_error){.message = mistake, .hint = USAGE_HINT}, out);
+        log_begin_object("error", mistake, out);
+        log_string("hint", USAGE_HINT, out);
+        text_put(out, "}\n");
     } else {
         add_line(log, INK_RED, "weir:", mistake, out);
         add_line(log, INK_CYAN, "hint:", USAGE_HINT, out);

@@ -68,8 +68,8 @@ Amount amount_bytes(uint64_t bytes) {
     static const char units[] = "KMGTPE";
     if (bytes < 1024) return amount("%" PRIu64 " B", bytes);
     const char *unit = units;
+    for (; bytes >= 1024 * 1024; bytes /= 1024) unit++;
     double size = (double)bytes / 1024;
-    for (; size >= 1024; size /= 1024) unit++;
     return amount("%.*f %cB", size < 9.95, size, *unit);
 }
 

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-enum { PACE_MEMORY_MS = 3000, SPIN_MS = 100, MOST_ITEMS = 16, SHORT_BAR = 10, LONG_BAR = 30 };
+enum { MILESTONE_MS = 2000, SPIN_MS = 100, MOST_ITEMS = 16, SHORT_BAR = 10, LONG_BAR = 30 };
 
 /* What gives way first on a narrow terminal is last here. */
 typedef enum { RANK_HEAD, RANK_TROUBLE, RANK_FLOW, RANK_LAG, RANK_OUTPUT, RANK_DETAIL, RANKS } Rank;
@@ -34,28 +34,24 @@ static void add_trouble(Items *items, uint64_t count, const char *label) {
                     amount_rough((double)count).text, label);
 }
 
-/* A moving average, which is the plain one while the job is young. */
-static void update_pace(Pace *pace, const weir_job_metrics *job, uint64_t records) {
-    double span_ms = (double)(job->elapsed_ms - pace->elapsed_ms);
-    if (span_ms <= 0) return;
-    double weight = span_ms / (span_ms + (double)MIN(pace->elapsed_ms, PACE_MEMORY_MS));
-    double progress = MAX(job->progress, 0);
-    pace->records_per_ms +=
-        weight * ((double)(records - pace->records) / span_ms - pace->records_per_ms);
-    pace->progress_per_ms +=
-        weight * (MAX(progress - pace->progress, 0) / span_ms - pace->progress_per_ms);
-    pace->elapsed_ms = job->elapsed_ms;
-    pace->records = records;
-    pace->progress = progress;
+/* In records a second. */
+static double take_rate(Pace *pace, Milestone now) {
+    if (now.elapsed_ms - pace->newer.elapsed_ms >= MILESTONE_MS) {
+        pace->older = pace->newer;
+        pace->newer = now;
+    }
+    int64_t span_ms = now.elapsed_ms - pace->older.elapsed_ms;
+    if (span_ms <= 0 || now.records < pace->older.records) return 0;
+    return 1000 * (double)(now.records - pace->older.records) / (double)span_ms;
 }
 
 static bool has_bar(const weir_job_metrics *job) {
     return job->phase == WEIR_PHASE_RUNNING && job->bounded && job->progress >= 0;
 }
 
-static void add_time(Items *items, const weir_job_metrics *job, const Pace *pace, int64_t now_ms) {
-    const double longest_guess_ms = 100 * 3600e3;
-    double left = 1 - job->progress;
+/* The time left is judged by all of the run so far, which keeps it steady. */
+static void add_time(Items *items, const weir_job_metrics *job, int64_t now_ms) {
+    const double least_for_a_guess = 1e-4;
     if (has_bar(job)) {
         text_printf(add_item(items, RANK_HEAD, INK_BOLD, ""), "%d%%", (int)(100 * job->progress));
     } else {
@@ -64,20 +60,19 @@ static void add_time(Items *items, const weir_job_metrics *job, const Pace *pace
                  job->phase == WEIR_PHASE_WAITING ? "waiting for a server"
                                                   : weir_phase_name(job->phase));
     }
-    bool can_guess = has_bar(job) && left > 0 && left < pace->progress_per_ms * longest_guess_ms;
-    int64_t span_ms =
-        can_guess ? (int64_t)(left / pace->progress_per_ms) + 999 : now_ms - job->started_at_ms;
+    bool can_guess = has_bar(job) && job->progress > least_for_a_guess && job->progress < 1;
+    int64_t span_ms = now_ms - job->started_at_ms;
+    if (can_guess) span_ms = (int64_t)((double)job->elapsed_ms * (1 / job->progress - 1)) + 999;
     text_put(add_item(items, RANK_HEAD, INK_PLAIN, can_guess ? " left" : ""),
              amount_clock(span_ms).text);
 }
 
-static void add_figures(Items *items, const weir_job_metrics *job, const Pace *pace,
-                        Totals totals) {
+static void add_figures(Items *items, const weir_job_metrics *job, Pace *pace) {
+    Totals totals = totals_of(job);
     text_put(add_item(items, RANK_FLOW, INK_PLAIN, " read"),
              amount_rough((double)totals.read).text);
-    double rate = 1000 * pace->records_per_ms;
-    text_put(add_item(items, RANK_FLOW, INK_PLAIN, "/s"),
-             amount_rough(rate < 0.05 ? 0 : rate).text);
+    double rate = take_rate(pace, (Milestone){job->elapsed_ms, totals.read});
+    text_put(add_item(items, RANK_FLOW, INK_PLAIN, "/s"), amount_rough(rate).text);
     text_put(add_item(items, RANK_OUTPUT, INK_PLAIN, " out"),
              amount_rough((double)totals.written).text);
     if (totals.lag != WEIR_UNKNOWN && !job->bounded)
@@ -161,11 +156,9 @@ static void draw_line(Look look, Items *items, double progress, size_t room, Tex
 
 static void draw_job(Look look, const weir_job_metrics *job, Pace *pace, int64_t now_ms,
                      size_t room, Text *out) {
-    Totals totals = totals_of(job);
-    update_pace(pace, job, totals.read);
     Items items = {0};
-    add_time(&items, job, pace, now_ms);
-    if (job->phase != WEIR_PHASE_STARTING) add_figures(&items, job, pace, totals);
+    add_time(&items, job, now_ms);
+    if (job->phase != WEIR_PHASE_STARTING) add_figures(&items, job, pace);
     room = draw_title(look, job->title, now_ms, room, out);
     draw_line(look, &items, has_bar(job) ? job->progress : -1, room, out);
 }
@@ -185,22 +178,21 @@ static bool is_due(const weir_job_metrics *job, int64_t now_ms) {
     return !job_has_ended(job) && now_ms - job->started_at_ms >= STATUS_DELAY_MS;
 }
 
-size_t status_draw(Status *status, const weir_metrics *metrics, bool stopping, TerminalSize room,
-                   Text *out) {
+size_t status_draw(Status *status, const Jobs *jobs, bool stopping, TerminalSize room, Text *out) {
     if (stopping) {
         draw_remark(status->look, INK_YELLOW, "stopping; Ctrl-C again ends weir at once",
                     room.columns, out);
         return 1;
     }
+    int64_t now_ms = jobs->snapshot->taken_at_ms;
     size_t due = 0, lines = 0, most = MIN(MAX(room.rows / 3, 1), MOST_STATUS_LINES);
-    for (size_t i = 0; i < metrics->job_count; i++)
-        due += is_due(&metrics->jobs[i], metrics->taken_at_ms);
+    for (size_t i = 0; i < jobs->count; i++) due += is_due(&jobs->items[i], now_ms);
     size_t listed = due <= most ? due : MAX(most - 1, 1);
     Status next = {.look = status->look};
-    for (const weir_job_metrics *job = metrics->jobs; lines < listed; job++) {
-        if (!is_due(job, metrics->taken_at_ms)) continue;
+    for (const weir_job_metrics *job = jobs->items; lines < listed; job++) {
+        if (!is_due(job, now_ms)) continue;
         next.paces[lines] = pace_of(status, job->id);
-        draw_job(status->look, job, &next.paces[lines++], metrics->taken_at_ms, room.columns, out);
+        draw_job(status->look, job, &next.paces[lines++], now_ms, room.columns, out);
     }
     *status = next;
     if (lines == due || lines == most) return lines;

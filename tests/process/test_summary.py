@@ -6,6 +6,9 @@ from datetime import UTC, datetime
 
 import pytest
 
+from support.distributed_job import on_topic
+from support.kafka_client import unique
+
 TABLES = """CREATE TABLE events (n INT, ts TIMESTAMP(3), WATERMARK FOR ts AS ts) WITH (
         'connector' = 'filesystem', 'path' = '{}', 'format' = 'json',
         'json.ignore-parse-errors' = 'true');
@@ -69,13 +72,26 @@ def test_a_stopped_job_has_a_summary(weir, kafka):
     kafka.produce(topic, ["1", "2", "3"])
     job = weir.start(f"""CREATE TABLE t (n INT) WITH (
         'connector' = 'kafka', 'topic' = '{topic}', 'format' = 'csv',
-        'scan.startup.mode' = 'earliest-offset', 'properties.bootstrap.servers' = '{kafka.address}');
+        'scan.startup.mode' = 'earliest-offset',
+        'properties.bootstrap.servers' = '{kafka.address}');
         SELECT n FROM t""")
     job.wait_for_rows(3)
     [summary] = summaries(job.stop())
     assert re.search(
         r"stopped after .*; 3 records read from t; 3 rows sent to the result$", summary
     )
+
+
+def test_the_shards_of_a_distributed_job_have_one_summary(weir, kafka):
+    topic = kafka.topic(partitions=2)
+    kafka.produce(topic, [json.dumps({"n": n}) for n in range(40)])
+    sql = f"""SET 'pipeline.name' = '{unique("summary")}';
+        CREATE TABLE t (n INT) WITH ({on_topic(kafka, topic)});
+        SELECT DISTINCT n FROM t"""
+    job = weir.start(sql, "--distributed")
+    job.wait_for_rows(40)
+    [summary] = summaries(job.stop())
+    assert re.search(r"job.sql:\d+ stopped .*; 40 records read from t; .*40 rows sent", summary)
 
 
 def test_quiet_keeps_only_warnings_and_errors(weir):

@@ -1,4 +1,4 @@
-"""What a person sees in a terminal: the status line, tables, and the terminal's state afterwards."""
+"""What a person sees in a terminal: the status line, tables, and its state afterwards."""
 
 import json
 import random

@@ -40,7 +40,7 @@ class _Screen(pyte.Screen):
 
 
 class Terminal:
-    """Runs one program, which the terminal controls. Other keywords, such as stdout, go to Popen."""
+    """Runs one program, which the terminal controls. Keywords such as stdout go to Popen."""
 
     def __init__(
         self,
