@@ -5,7 +5,12 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-enum { LONGEST_HEARTBEAT_MS = 500, LEAVE_WAIT_MS = 2000, LEAVE_STEP_MS = 20 };
+enum {
+    LONGEST_HEARTBEAT_MS = 500,
+    LEAVE_WAIT_MS = 2000,
+    LEAVE_STEP_MS = 20,
+    FIRST_VERSION_WITH_SOUND_CLOSE = 0x020400ff,
+};
 
 typedef struct {
     char text[24];
@@ -44,7 +49,8 @@ Status membership_join(Membership *membership, MembershipSpec spec, const Client
 }
 
 /* librdkafka keeps the group's assignment apart from what is fetched, which here stays empty. */
-static void rebalance(const Membership *membership, rd_kafka_event_t *event) {
+static void rebalance(Membership *membership, rd_kafka_event_t *event) {
+    membership->was_dealt = true;
     const MembershipSpec *spec = &membership->spec;
     rd_kafka_t *handle = membership->client.handle;
     const rd_kafka_topic_partition_list_t *moved = rd_kafka_event_topic_partition_list(event);
@@ -100,16 +106,36 @@ Status membership_serve(Membership *membership, int wait_ms, Error *err) {
     return membership->client.failure.status;
 }
 
+static bool is_half_joined(const Membership *membership) {
+    return !membership->was_dealt &&
+           strcmp(rd_kafka_rebalance_protocol(membership->client.handle), "NONE") != 0;
+}
+
+static bool is_leaving(const Membership *membership) {
+    return !rd_kafka_consumer_closed(membership->client.handle);
+}
+
+/* False if the condition outlasts the wait. */
+static bool serve_while(Membership *membership, bool (*holds)(const Membership *)) {
+    int64_t until_ms = clock_steady_ms() + LEAVE_WAIT_MS;
+    for (Error ignored; holds(membership);)
+        if (clock_steady_ms() >= until_ms ||
+            membership_serve(membership, LEAVE_STEP_MS, &ignored) != OK)
+            return false;
+    return true;
+}
+
+/* Asked to free a handle, an older librdkafka aborts the process if its first rebalance is half
+ * done, and may hang if its close is. Such a handle is left behind, out of the group. */
 void membership_leave(Membership *membership) {
     rd_kafka_t *handle = membership->client.handle;
     if (!handle) return;
+    bool is_sound = rd_kafka_version() >= FIRST_VERSION_WITH_SOUND_CLOSE;
+    bool settled = is_sound || serve_while(membership, is_half_joined);
     rd_kafka_error_destroy(rd_kafka_consumer_close_queue(handle, membership->queue));
-    int64_t until_ms = clock_steady_ms() + LEAVE_WAIT_MS;
-    Error ignored;
-    while (!rd_kafka_consumer_closed(handle) && clock_steady_ms() < until_ms)
-        if (membership_serve(membership, LEAVE_STEP_MS, &ignored) != OK) break;
+    settled &= serve_while(membership, is_leaving);
     rd_kafka_queue_destroy(membership->queue);
-    client_close(&membership->client);
+    if (is_sound || settled) client_close(&membership->client);
 }
 
 rd_kafka_consumer_group_metadata_t *membership_credentials(const Membership *membership) {

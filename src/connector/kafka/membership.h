@@ -21,6 +21,7 @@ typedef struct {
     MembershipSpec spec;
     Client client;
     rd_kafka_queue_t *queue;
+    bool was_dealt; /* Some rebalance has run to its end. */
 } Membership;
 
 /* Starts to join. Whether or not it fails, the caller leaves. */
