@@ -1,74 +1,12 @@
 #include "api/error_report.h"
 
-#include "base/option.h"
+#include "base/secrets.h"
 
-#include <ctype.h>
 #include <unistr.h>
 #include <uniwidth.h>
 
 /* Of a long line, this much is shown on each side of the place. */
 enum { CONTEXT_BYTES = 100 };
-
-static bool is_key_byte(char c) {
-    return isalnum((unsigned char)c) || c == '.' || c == '-' || c == '_';
-}
-
-static size_t skip_spaces(Str text, size_t at) {
-    while (at < text.size && isspace((unsigned char)text.data[at])) at++;
-    return at;
-}
-
-static void hide(bool *hidden, Span shown, size_t start, size_t end) {
-    for (size_t at = MAX(start, shown.start); at < MIN(end, shown.end); at++)
-        hidden[at - shown.start] = true;
-}
-
-/* Hides the value after a secret key that ends at `at`, and returns where that value ends. */
-static size_t hide_value(Str text, size_t at, Span shown, bool *hidden) {
-    bool key_is_quoted = at < text.size && strchr("'\"`", text.data[at]);
-    at = skip_spaces(text, at + key_is_quoted);
-    bool assigned = at < text.size && (text.data[at] == '=' || text.data[at] == ':');
-    at = skip_spaces(text, at + assigned);
-    char quote = at < text.size && strchr("'\"", text.data[at]) ? text.data[at] : '\0';
-    if (!assigned && !(key_is_quoted && quote)) return at;
-    size_t start = at + (quote != '\0');
-    for (at = start; at < text.size; at++) {
-        char c = text.data[at];
-        bool doubled = quote && c == quote && at + 1 < text.size && text.data[at + 1] == quote;
-        if (doubled) {
-            at++;
-        } else if (quote ? c == quote : c == '\n' || c == '\'' || (c == ';' && !key_is_quoted)) {
-            break;
-        }
-    }
-    hide(hidden, shown, start, at);
-    return at;
-}
-
-/* Hides what stands between `start` and "@", and returns where to go on. */
-static size_t hide_user_info(Str text, size_t start, Span shown, bool *hidden) {
-    for (size_t end = start; end < text.size && !strchr("' \n", text.data[end]); end++)
-        if (text.data[end] == '@') hide(hidden, shown, start, end);
-    return start;
-}
-
-/* Goes by the words rather than the tokens, since the script may be one that does not parse. */
-static void hide_secrets(Span shown, bool *hidden) {
-    Str text = {shown.script->text, shown.script->size};
-    for (size_t at = 0; at < shown.end;) {
-        size_t start = at;
-        while (at < text.size && is_key_byte(text.data[at])) at++;
-        if (property_is_secret((Str){text.data + start, at - start})) {
-            at = hide_value(text, at, shown, hidden);
-        } else if (str_starts_with(str_from(text, at), STR("://"))) {
-            at = hide_user_info(text, at + strlen("://"), shown, hidden);
-        } else if (str_starts_with(str_from(text, at), STR(":thin:"))) { /* Oracle's JDBC URLs */
-            at = hide_user_info(text, at + strlen(":thin:"), shown, hidden);
-        } else if (at == start) {
-            at++;
-        }
-    }
-}
 
 static bool continues_character(char c) {
     return ((unsigned char)c & 0xc0) == 0x80;
@@ -103,7 +41,7 @@ static void write_source_line(Buffer *out, Span place, size_t line) {
     const Script *script = place.script;
     Span shown = shown_part(place);
     bool hidden[2 * CONTEXT_BYTES] = {0};
-    hide_secrets(shown, hidden);
+    secrets_mark((Str){script->text, script->size}, shown.start, shown.end, hidden);
     bool cut = shown.start > 0 && script->text[shown.start - 1] != '\n';
     size_t gutter = out->size;
     buffer_printf(out, "%5zu | ", line);
@@ -117,8 +55,8 @@ static void write_source_line(Buffer *out, Span place, size_t line) {
         if (!hidden[at - shown.start]) {
             width = write_character(out, (Str){script->text + at, script->size - at}, &size);
         } else if (at == shown.start || !hidden[at - shown.start - 1]) {
-            buffer_add(out, STR("******"));
-            width = strlen("******");
+            buffer_add(out, STR(SECRET_MASK));
+            width = strlen(SECRET_MASK);
         }
         if (at < place.end || at < place.start) *(at < place.start ? &indent : &marked) += width;
     }

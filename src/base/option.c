@@ -7,6 +7,20 @@
 #include <inttypes.h>
 #include <strings.h>
 
+static int compare_strings(const void *a, const void *b) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+void strings_sort_distinct(StringList *strings) {
+    if (!strings->count) return;
+    qsort(strings->items, strings->count, sizeof *strings->items, compare_strings);
+    size_t kept = 1;
+    for (size_t i = 1; i < strings->count; i++)
+        if (strcmp(strings->items[kept - 1], strings->items[i]) != 0)
+            strings->items[kept++] = strings->items[i];
+    strings->count = kept;
+}
+
 Property *properties_find(const Properties *properties, const char *key) {
     for (size_t i = 0; i < properties->pairs.count; i++)
         if (strcmp(properties->pairs.items[i].key, key) == 0) return &properties->pairs.items[i];

@@ -50,6 +50,8 @@ typedef enum {
 
 typedef LIST(const char *) StringList;
 
+void strings_sort_distinct(StringList *strings);
+
 /* An option that is unset and has no fallback leaves its field as the caller initialised it. */
 typedef struct {
     const char *key;   /* An ignored key that ends in '*' stands for every key with that start. */
@@ -61,6 +63,8 @@ typedef struct {
     bool required;
     bool ranged; /* Numbers must lie in [min, max]. */
     int64_t min, max;
+    bool only_in_weir;       /* Flink has no such option. */
+    const char *weir_choice; /* Or NULL: the one of the choices that Flink lacks. */
     const char *doc;
 } Option;
 

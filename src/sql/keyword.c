@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Both lists are in strcmp order. */
+/* The lists are in strcmp order. */
 /* clang-format off */
 static const char *const reserved[] = {
     "ABS", "ALL", "ALLOCATE", "ALLOW", "ALTER", "AND", "ANY", "ARE", "ARRAY", "ARRAY_CONCAT_AGG",
@@ -67,6 +67,27 @@ static const char *const structural[] = {
     "FETCH", "FROM", "GROUP", "HAVING", "IN", "INNER", "INSERT", "INTERSECT", "INTO", "IS", "JOIN",
     "LIKE", "LIMIT", "NOT", "ON", "OR", "ORDER", "QUALIFY", "SELECT", "SET", "THEN", "UNION",
     "USING", "VALUES", "WHEN", "WHERE", "WITH",
+};
+
+const char *const statement_keywords[] = {
+    "ALTER", "BEGIN", "CREATE", "DESCRIBE", "DROP", "END", "EXECUTE", "EXPLAIN", "INSERT", "RESET",
+    "SELECT", "SET", "SHOW", "USE", "VALUES", "WITH", NULL,
+};
+
+const char *const usual_keywords[] = {
+    "ADD", "ALL", "AND", "ARRAY", "AS", "ASC", "BEGIN", "BETWEEN", "BIGINT", "BOOLEAN", "BY",
+    "BYTES", "CASE", "CAST", "CATALOGS", "COLUMNS", "COMMENT", "CREATE", "CROSS", "CUMULATE",
+    "DATABASE", "DATABASES", "DATE", "DAY", "DECIMAL", "DEFINE", "DESC", "DESCRIPTOR", "DISTINCT",
+    "DOUBLE", "DROP", "ELSE", "END", "ENFORCED", "EXCEPT", "EXISTS", "FALSE", "FILTER", "FLOAT",
+    "FOR", "FROM", "FULL", "FUNCTION", "FUNCTIONS", "GROUP", "HAVING", "HOP", "HOUR", "IN", "INNER",
+    "INSERT", "INT", "INTERSECT", "INTERVAL", "INTO", "IS", "JOIN", "KEY", "LATERAL", "LEFT",
+    "LIKE", "LIMIT", "MAP", "MATCH_RECOGNIZE", "MEASURES", "METADATA", "MINUTE", "MODIFY", "MONTH",
+    "NOT", "NULL", "OF", "ON", "OR", "ORDER", "OUTER", "OVER", "PARTITION", "PARTITIONED",
+    "PATTERN", "PRECEDING", "PRIMARY", "QUALIFY", "RANGE", "RENAME", "RIGHT", "ROW", "ROWS",
+    "SECOND", "SELECT", "SESSION", "SET", "SMALLINT", "STATEMENT", "STRING", "SYSTEM_TIME", "TABLE",
+    "TABLES", "TEMPORARY", "THEN", "TIME", "TIMESTAMP", "TIMESTAMP_LTZ", "TINYINT", "TO", "TRUE",
+    "TRY_CAST", "TUMBLE", "UNBOUNDED", "UNION", "UNNEST", "USING", "VALUES", "VARCHAR", "VIEW",
+    "VIEWS", "VIRTUAL", "WATERMARK", "WHEN", "WHERE", "WINDOW", "WITH", "YEAR", NULL,
 };
 /* clang-format on */
 

@@ -9,6 +9,7 @@ typedef struct {
     const Script *script;
     uint32_t at, end;
     bool in_hint;
+    Span unclosed;
     TokenList tokens;
     LIST(size_t) open_parentheses;
     Error *err;
@@ -67,6 +68,7 @@ static Status skip_blanks_and_comments(Lexer *lexer) {
         } else if (looking_at(lexer, "/*") && !looking_at(lexer, HINT_OPEN)) {
             Str body = str_from(rest(lexer), 2);
             const char *close = memmem(body.data, body.size, "*/", 2);
+            if (!close) lexer->unclosed = (Span){lexer->script, lexer->at, lexer->end};
             if (!close)
                 return error_set(lexer->err, ERR_SQL, span_ahead(lexer, 2),
                                  "this comment is never closed with */");
@@ -81,6 +83,7 @@ static Status skip_blanks_and_comments(Lexer *lexer) {
 /* A missing quote shows only at the script's last one. The first string that runs over a line's end
  * is the likelier place. */
 static Status refuse_unclosed(Lexer *lexer, uint32_t start, char quote) {
+    lexer->unclosed = (Span){lexer->script, start, lexer->end};
     TokenKind kind = quote == '`' ? TOKEN_QUOTED_NAME : TOKEN_STRING;
     for (size_t i = 0; i < lexer->tokens.count; i++) {
         const Token *token = &lexer->tokens.items[i];
@@ -400,6 +403,55 @@ Status lexer_run(Arena *arena, Span text, TokenList *out, Error *err) {
     add(&lexer, TOKEN_END, lexer.at, STR(""), "");
     *out = lexer.tokens;
     return OK;
+}
+
+/* Moves past a character that starts no token, or past all that double quotes enclose. */
+static void skip_stray(Lexer *lexer) {
+    bool is_quote = peek(lexer, 0) == '"';
+    uint32_t next = ++lexer->at;
+    if (!is_quote) return;
+    skip_until(lexer, "\"\n");
+    lexer->at = peek(lexer, 0) == '"' ? lexer->at + 1 : next;
+}
+
+typedef struct {
+    bool is_open;
+    size_t open_cases; /* Each takes an END of its own. */
+} SetState;
+
+/* Is shown each token. The semicolons inside a statement set do not end it. */
+static bool ends_statement(const TokenList *tokens, SetState *set) {
+    const Token *last = &tokens->items[tokens->count - 1];
+    if (tokens->count > 1 && token_is(last - 1, "STATEMENT") && token_is(last, "SET"))
+        set->is_open = true;
+    set->open_cases += token_is(last, "CASE");
+    if (token_is(last, "END") && !set->open_cases) set->is_open = false;
+    if (token_is(last, "END") && set->open_cases) set->open_cases--;
+    if (token_is(last, ";")) set->open_cases = 0;
+    return token_is(last, ";") && !set->is_open;
+}
+
+Skimmed lexer_skim(Arena *arena, Span text) {
+    Error ignored;
+    Lexer lexer = {
+        .arena = arena, .script = text.script, .at = text.start, .end = text.end, .err = &ignored};
+    SetState set = {0};
+    Skimmed out = {0};
+    bool is_closed = skip_blanks_and_comments(&lexer) == OK;
+    uint32_t start = lexer.at;
+    while (is_closed && lexer.at < lexer.end && !out.is_finished) {
+        uint32_t before = lexer.at;
+        if (lex_token(&lexer) == OK) {
+            out.is_finished = ends_statement(&lexer.tokens, &set);
+        } else if (lexer.at == before) {
+            skip_stray(&lexer);
+        }
+        is_closed = out.is_finished || skip_blanks_and_comments(&lexer) == OK;
+    }
+    out.tokens = lexer.tokens;
+    out.span = (Span){text.script, start, out.is_finished ? lexer.at : text.end};
+    out.unclosed = lexer.unclosed;
+    return out;
 }
 
 Position span_position(Span span) {

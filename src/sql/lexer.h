@@ -34,6 +34,16 @@ typedef LIST(Token) TokenList;
 /* The tokens of a stretch of a script; the last is TOKEN_END. */
 MUST_USE Status lexer_run(Arena *arena, Span text, TokenList *out, Error *err);
 
+/* The first statement of a text, which need be neither whole nor right. */
+typedef struct {
+    TokenList tokens; /* Those that are well formed, without a TOKEN_END. */
+    Span span;        /* Empty, and at the text's end, if there are only blanks and comments. */
+    bool is_finished; /* It ends in its semicolon; a statement set in the one after END. */
+    Span unclosed;    /* The string, name or comment in which the text ends; or NO_SPAN. */
+} Skimmed;
+
+Skimmed lexer_skim(Arena *arena, Span text);
+
 static inline bool token_is(const Token *token, const char *key) {
     return strcmp(token->key, key) == 0;
 }

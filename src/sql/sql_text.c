@@ -1,9 +1,10 @@
 #include "sql/sql_text.h"
 
+#include "base/secrets.h"
 #include "sql/keyword.h"
 #include "sql/lexer.h"
 
-#define MASK "******"
+#include <ctype.h>
 
 static void write_quoted(Buffer *out, Str text, char quote) {
     buffer_add_char(out, quote);
@@ -18,7 +19,25 @@ void sql_write_name(Buffer *out, const char *name) {
     write_quoted(out, str_of(name), '`');
 }
 
-static void write_string(Buffer *out, const char *text) {
+bool sql_is_bare_name(const char *name) {
+    char upper[64] = {0};
+    for (size_t i = 0; name[i]; i++) {
+        unsigned char c = (unsigned char)name[i];
+        if (c > 0x7f || !(isalpha(c) || c == '_' || (i && isdigit(c)))) return false;
+        if (i < sizeof upper - 1) upper[i] = (char)toupper(c);
+    }
+    return *name && !keyword_is_reserved(upper);
+}
+
+void sql_write_plain_name(Buffer *out, const char *name) {
+    if (sql_is_bare_name(name)) {
+        buffer_add_cstr(out, name);
+    } else {
+        sql_write_name(out, name);
+    }
+}
+
+void sql_write_string(Buffer *out, const char *text) {
     write_quoted(out, str_of(text), '\'');
 }
 
@@ -29,19 +48,9 @@ static void write_names(Buffer *out, const AstNameList *names) {
     }
 }
 
-/* Under a secret key, or as in scheme://user:password@host. */
-static bool holds_secret(Str key, Str value) {
-    const char *scheme_end = value.size ? memmem(value.data, value.size, "://", 3) : NULL;
-    if (!scheme_end) return property_is_secret(key);
-    Str rest = str_from(value, (size_t)(scheme_end - value.data) + 3);
-    const char *query = memchr(rest.data, '?', rest.size);
-    if (query && property_is_secret(str_from(rest, (size_t)(query - rest.data)))) return true;
-    const char *at = memrchr(rest.data, '@', rest.size);
-    return (at && memchr(rest.data, ':', (size_t)(at - rest.data))) || property_is_secret(key);
-}
-
 const char *sql_shown_value(const Property *property) {
-    return holds_secret(str_of(property->key), str_of(property->value)) ? MASK : property->value;
+    return secrets_in_option(str_of(property->key), str_of(property->value)) ? SECRET_MASK
+                                                                             : property->value;
 }
 
 /* Without the final TOKEN_END. */
@@ -58,10 +67,10 @@ static void write_query(Buffer *out, Span query) {
     for (size_t i = 2; i < tokens.count; i++) {
         const Token *value = &tokens.items[i], *key = value - 2;
         if (value->kind != TOKEN_STRING || key->kind != TOKEN_STRING || !token_is(value - 1, "=") ||
-            !holds_secret(key->text, value->text))
+            !secrets_in_option(key->text, value->text))
             continue;
         buffer_add(out, span_text((Span){query.script, query.start, value->span.start}));
-        write_string(out, MASK);
+        sql_write_string(out, SECRET_MASK);
         query.start = value->span.end;
     }
     buffer_add(out, span_text(query));
@@ -106,7 +115,7 @@ void sql_write_column_origin(Buffer *out, const AstColumn *column) {
         sql_write_expr(out, column->expr);
     } else if (column->kind == COLUMN_METADATA) {
         buffer_add_cstr(out, column->metadata_key ? "METADATA FROM " : "METADATA");
-        if (column->metadata_key) write_string(out, column->metadata_key);
+        if (column->metadata_key) sql_write_string(out, column->metadata_key);
         if (column->is_virtual) buffer_add(out, STR(" VIRTUAL"));
     }
 }
@@ -138,7 +147,7 @@ static void write_column(Buffer *out, const AstColumn *column) {
     sql_write_column_origin(out, column);
     if (!column->comment) return;
     buffer_add(out, STR(" COMMENT "));
-    write_string(out, column->comment);
+    sql_write_string(out, column->comment);
 }
 
 static void write_schema(Buffer *out, const AstTable *table) {
@@ -173,9 +182,9 @@ static void write_options(Buffer *out, const Properties *options) {
     qsort(sorted.pairs.items, sorted.pairs.count, sizeof(Property), compare_keys);
     for (size_t i = 0; i < sorted.pairs.count; i++) {
         buffer_add_cstr(out, i ? ",\n  " : "WITH (\n  ");
-        write_string(out, sorted.pairs.items[i].key);
+        sql_write_string(out, sorted.pairs.items[i].key);
         buffer_add(out, STR(" = "));
-        write_string(out, sql_shown_value(&sorted.pairs.items[i]));
+        sql_write_string(out, sql_shown_value(&sorted.pairs.items[i]));
     }
     buffer_add(out, STR("\n)\n"));
     arena_free(&arena);
@@ -184,7 +193,7 @@ static void write_options(Buffer *out, const Properties *options) {
 static void write_comment(Buffer *out, const char *comment) {
     if (!comment) return;
     buffer_add(out, STR("COMMENT "));
-    write_string(out, comment);
+    sql_write_string(out, comment);
     buffer_add_char(out, '\n');
 }
 

@@ -56,5 +56,6 @@ MUST_USE Status plan_alter_table(Planner *planner, const AstStatement *ast, Erro
 
 /* show.c */
 MUST_USE Status plan_show(Planner *planner, const AstStatement *ast, JobPlan **job, Error *err);
+StringList function_names(const Binder *binder, const Database *database, bool built_in);
 /* A job whose result is this text. Frees the buffer. */
 JobPlan *plan_text(Planner *planner, Buffer *text, Span span);

@@ -72,19 +72,14 @@ static Status passes_filter(Listing *listing, const char *name, bool *passes, Er
     return OK;
 }
 
-static int compare_names(const void *a, const void *b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 /* Sorted, each once. */
 static Status list_names(Listing *listing, const char *heading, StringList names, Error *err) {
     add_field(listing, heading, &STRING_TYPE);
-    if (names.count) qsort(names.items, names.count, sizeof *names.items, compare_names);
+    strings_sort_distinct(&names);
     for (size_t i = 0; i < names.count; i++) {
         bool passes;
         TRY(passes_filter(listing, names.items[i], &passes, err));
-        if (passes && (!i || strcmp(names.items[i - 1], names.items[i]) != 0))
-            add_text(listing, names.items[i]);
+        if (passes) add_text(listing, names.items[i]);
     }
     return OK;
 }
@@ -123,25 +118,29 @@ static bool is_operator(const char *name) {
     return !isalpha((unsigned char)name[0]) || strchr(name, ' ');
 }
 
-static Status list_functions(Listing *listing, Error *err) {
-    Arena *arena = listing->binder.arena;
-    const Catalog *catalog = listing->binder.catalog;
-    Database *database;
-    TRY(listed_database(listing, &database, err));
+StringList function_names(const Binder *binder, const Database *database, bool built_in) {
+    Arena *arena = binder->arena;
+    const Catalog *catalog = binder->catalog;
     StringList names = {0};
     for (size_t i = 0; i < catalog->functions.count; i++) {
         const CatalogFunction *entry = &catalog->functions.items[i];
         if (!entry->database || entry->database == database)
             LIST_PUSH(arena, &names, entry->function->name);
     }
-    if (listing->ast->subject == SHOW_FUNCTIONS) {
-        for (FunctionCursor at = {0}; function_next(&at);) {
-            if (!is_operator(at.row->name)) LIST_PUSH(arena, &names, at.row->name);
-            if (at.row->alias && !is_operator(at.row->alias))
-                LIST_PUSH(arena, &names, at.row->alias);
-        }
-        aggregate_list_names(arena, &names);
+    if (!built_in) return names;
+    for (FunctionCursor at = {0}; function_next(&at);) {
+        if (!is_operator(at.row->name)) LIST_PUSH(arena, &names, at.row->name);
+        if (at.row->alias && !is_operator(at.row->alias)) LIST_PUSH(arena, &names, at.row->alias);
     }
+    aggregate_list_names(arena, &names);
+    return names;
+}
+
+static Status list_functions(Listing *listing, Error *err) {
+    Database *database;
+    TRY(listed_database(listing, &database, err));
+    StringList names =
+        function_names(&listing->binder, database, listing->ast->subject == SHOW_FUNCTIONS);
     return list_names(listing, "function name", names, err);
 }
 
