@@ -7,9 +7,18 @@
 
 #include "function/user.h"
 #include "plan/plan.h"
-#include "sql/ast.h"
+#include "sql/statement.h"
 
 typedef struct Planner Planner;
+
+/* A table that has been configured for one use. */
+typedef struct {
+    const AstTable *definition;
+    const TableSpec *spec;
+    PlanTable table;
+} UsedTable;
+
+typedef LIST(UsedTable) TableUses;
 
 typedef struct {
     const Reporter *reporter;
@@ -18,6 +27,7 @@ typedef struct {
     Status (*load_function)(void *context, const char *name, AstName symbol, AstName library,
                             const UserFunction **out, Error *err);
     void *context;
+    TableUses *table_uses; /* Or NULL. It gains each use, and grows in the arena of that use. */
 } PlannerOptions;
 
 typedef LIST(const JobPlan *) JobList;
