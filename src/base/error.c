@@ -58,7 +58,7 @@ void error_context(Error *err, const char *format, ...) {
 }
 
 size_t script_line_of(const Script *script, size_t offset) {
-    size_t line = 1;
+    size_t line = script->lines_before + 1;
     for (size_t at = 0; at < MIN(offset, script->size); at++) line += script->text[at] == '\n';
     return line;
 }

@@ -20,6 +20,8 @@ typedef struct {
     const char *name;
     const char *text;
     size_t size;
+    size_t lines_before;     /* If it is a part of a longer input. */
+    struct Remarks *remarks; /* While it is under review; else NULL. See remarks.h. */
 } Script;
 
 /* Bytes [start, end) of a script. */

@@ -121,6 +121,10 @@ typedef struct {
                         Error *err);
     Status (*open_lookup)(const void *config, const ConnectorContext *context, const Demand *demand,
                           Lookup **out, Error *err);
+    /* Tries the table's servers, login and files, once and without touching data. May be NULL. */
+    Status (*probe)(const void *config, const TableSpec *table, const ConnectorContext *context,
+                    Error *err);
+    bool only_in_weir; /* Apache Flink has no such connector. */
     /* Appends what Source.snapshot wrote, as lines for people to read. May be NULL. */
     void (*describe_saved)(Buffer *out, Str saved);
 } Connector;

@@ -118,6 +118,7 @@ struct Format {
     Decoder *(*open_decoder)(const FormatSpec *spec, const Demand *demand,
                              const Reporter *reporter);
     Encoder *(*open_encoder)(const FormatSpec *spec);
+    Status (*probe)(const FormatSpec *spec, Error *err); /* Tries its server, once. May be NULL. */
 };
 
 extern const Format *const formats[]; /* NULL-terminated. */

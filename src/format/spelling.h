@@ -18,11 +18,11 @@ typedef struct {
 
 /* clang-format off */
 #define SPELLING_OPTIONS(Config)                                                                   \
-    {.key = "decimal-separator",                                                                   \
+    {.key = "decimal-separator", .only_in_weir = true,                                             \
      OPT_CHOICE(Config, spelling.decimal_mark, "auto", ".", ","),                                  \
      .fallback = "auto",                                                                           \
      .doc = "Which mark starts a fraction in text such as 1,234 or 1.234 that is read."},          \
-    {.key = "date-order",                                                                          \
+    {.key = "date-order", .only_in_weir = true,                                                    \
      OPT_CHOICE(Config, spelling.date_order, "auto", "day-first", "month-first"),                  \
      .fallback = "auto",                                                                           \
      .doc = "How to read a date such as 01/02/2024."}

@@ -1,7 +1,8 @@
 #include "connector/filesystem/filesystem.h"
 
-#include "connector/filesystem/charset.h"
 #include "connector/filesystem/config.h"
+#include "connector/filesystem/probe.h"
+#include "format/charset.h"
 
 #include <ctype.h>
 #include <unistd.h>
@@ -13,8 +14,9 @@ static const Option file_options[] = {
      .doc = "A file or folder to read, or a folder to write to: a path or a `file:` URI. `-` is "
             "standard input or output."},
     {.key = "charset",
+     .only_in_weir = true,
      OPT_STRING(FileConfig, charset),
-     .doc = "The encoding of the files that are read, such as `GBK`, `UTF-16` or `WINDOWS-1252`. "
+     .doc = "The encoding of the files, such as `GBK`, `UTF-16` or `WINDOWS-1252`. "
             "Unset, it is UTF-8."},
     {.key = "partition.default-name",
      OPT_STRING(FileConfig, default_partition),
@@ -204,9 +206,6 @@ static Status check_charset(const TableSpec *table, FileConfig *config, Error *e
                       "`iconv -l` lists them; GBK, UTF-16 and WINDOWS-1252 are common", err);
     if (config->format.format->record_unit)
         return refuse(table, "charset", "is for text, and this format is binary", "remove it", err);
-    if (table->is_sink)
-        return refuse(table, "charset", "is for reading: weir writes UTF-8",
-                      "write to a table without it, and convert the result with iconv", err);
     return OK;
 }
 
@@ -214,6 +213,9 @@ static Status choose_target(const TableSpec *table, FileConfig *config, Error *e
     if (strcmp(config->absolute_path, "/dev/stdout") == 0) config->target = TARGET_STANDARD_OUTPUT;
     if (strcmp(config->absolute_path, "/dev/stderr") == 0) config->target = TARGET_STANDARD_ERROR;
     if (config->target == TARGET_FILES) return OK;
+    if (config->charset)
+        return refuse(table, "charset", "cannot be set for standard output, which is UTF-8",
+                      "remove it, and pipe the output through iconv", err);
     if (config->partition_keys.count)
         return refuse(table, "path", "is a stream, which has no folders for partitions",
                       "remove PARTITIONED BY, or give a folder", err);
@@ -266,5 +268,6 @@ const Connector filesystem_connector = {
     .configure = file_configure,
     .open_source = file_source_open,
     .open_sink = open_sink,
+    .probe = file_probe,
     .describe_saved = file_source_describe,
 };

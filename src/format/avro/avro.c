@@ -4,10 +4,12 @@
 #include "format/avro/config.h"
 #include "format/avro/events.h"
 #include "format/avro/mapping.h"
+#include "format/avro/registry.h"
 
-#define COMMON_OPTIONS                                                                             \
+#define COMMON_OPTIONS(flink_lacks_schema)                                                         \
     {.key = "schema",                                                                              \
      .alias = "schema-registry.schema",                                                            \
+     .only_in_weir = (flink_lacks_schema),                                                         \
      OPT_STRING(AvroConfig, given_schema),                                                         \
      .doc = "An Avro schema to use in place of the one derived from the columns."},                \
         {.key = "timestamp_mapping.legacy",                                                        \
@@ -15,12 +17,13 @@
          .fallback = "true",                                                                       \
          .doc = "Derives `timestamp-millis` from TIMESTAMP; `false`, `local-timestamp-millis`."},  \
         {.key = "allow-trailing-bytes",                                                            \
+         .only_in_weir = true,                                                                     \
          OPT_BOOL(AvroConfig, allow_trailing_bytes),                                               \
          .fallback = "false",                                                                      \
          .doc = "Reads a message that is longer than its record."},                                \
     {                                                                                              \
-        .key = "ignore-parse-errors", OPT_BOOL(AvroConfig, ignore_parse_errors),                   \
-        .fallback = "false",                                                                       \
+        .key = "ignore-parse-errors", .only_in_weir = true,                                        \
+        OPT_BOOL(AvroConfig, ignore_parse_errors), .fallback = "false",                            \
         .doc = "Skips bad records, reads bad values as NULL, and counts both."                     \
     }
 
@@ -33,11 +36,12 @@ static const Option avro_options[] = {
      OPT_CHOICE(AvroConfig, codec, AVRO_CODEC_NAMES),
      .fallback = "snappy",
      .doc = "Compresses the files that a sink writes. A source reads all of these."},
-    COMMON_OPTIONS,
+    COMMON_OPTIONS(true),
     {0},
 };
 
-static const Option confluent_options[] = {REGISTRY_OPTIONS(AvroConfig), COMMON_OPTIONS, {0}};
+static const Option confluent_options[] = {
+    REGISTRY_OPTIONS(AvroConfig), COMMON_OPTIONS(false), {0}};
 
 static Status derive_schema(Arena *arena, const FormatSpec *spec, AvroConfig *config, Error *err) {
     Buffer text = {0};
@@ -123,6 +127,11 @@ static Encoder *open_encoder(const FormatSpec *spec) {
     return (spec->for_files ? avro_open_file_encoder : avro_open_message_encoder)(spec);
 }
 
+static Status probe(const FormatSpec *spec, Error *err) {
+    const AvroConfig *config = spec->config;
+    return registry_probe(&config->registry, err);
+}
+
 const Format avro_format = {
     .name = "avro",
     .doc = "Apache Avro: container files, or messages in the schema that the columns give.",
@@ -141,6 +150,7 @@ const Format avro_confluent_format = {
     .waits_for_server = true,
     .config_size = sizeof(AvroConfig),
     .check = check_confluent,
+    .probe = probe,
     .open_decoder = avro_open_message_decoder,
     .open_encoder = avro_open_message_encoder,
 };
@@ -153,6 +163,7 @@ const Format debezium_avro_format = {
     .holds_changes = true,
     .config_size = sizeof(AvroConfig),
     .check = check_debezium,
+    .probe = probe,
     .open_decoder = avro_open_message_decoder,
     .open_encoder = avro_open_message_encoder,
 };

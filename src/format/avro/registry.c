@@ -109,6 +109,19 @@ Status registry_fetch(RegistryHttp *http, Arena *arena, uint32_t id, const AvroS
     return parse_reply(&work, &reply, arena_printf(arena, "fetch the schema %u", id), out);
 }
 
+Status registry_probe(const RegistryConfig *config, Error *err) {
+    RegistryHttp *http = registry_http_open(config, NULL, NULL);
+    registry_http_never_wait(http);
+    Arena arena = {0};
+    Reply reply;
+    Status status = ask(http, &arena, "/schemas/ids/1", NULL, &reply, err);
+    if (status == OK && reply.answer.status != HTTP_OK && error_code_of(&reply) != NO_SUCH_SCHEMA)
+        status = refuse(&reply, "fetch a schema", err);
+    arena_free(&arena);
+    registry_http_close(http);
+    return status;
+}
+
 static Status identify(RegistryHttp *http, Arena *arena, const char *subject, Str schema,
                        bool registers, uint32_t *id, Error *err) {
     json_t *request = json_object();

@@ -10,6 +10,9 @@
 MUST_USE Status registry_fetch(RegistryHttp *http, Arena *arena, uint32_t id,
                                const AvroSchema **out, bool *exists, Error *err);
 
+/* Whether the registry answers and accepts the login. It does not wait for one that is down. */
+MUST_USE Status registry_probe(const RegistryConfig *config, Error *err);
+
 /* Yields the id that a schema has under a subject. With `registers`, adds it if it is new. */
 MUST_USE Status registry_identify(RegistryHttp *http, const char *subject, Str schema,
                                   bool registers, uint32_t *id, Error *err);

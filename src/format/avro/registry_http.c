@@ -19,6 +19,7 @@ struct RegistryHttp {
     const RegistryConfig *config;
     const Reporter *reporter;
     const _Atomic bool *stopping;
+    bool never_waits;
     CURL *curl;
     struct curl_slist *headers;
     size_t server; /* The one that answered last. */
@@ -52,7 +53,12 @@ const char *registry_http_escape(Arena *arena, const char *text) {
     return strcmp(copy, ".") == 0 ? "%2E" : strcmp(copy, "..") == 0 ? "%2E%2E" : copy;
 }
 
+void registry_http_never_wait(RegistryHttp *http) {
+    http->never_waits = true;
+}
+
 static bool is_stopping(const RegistryHttp *http) {
+    if (http->never_waits) return true;
     return http->stopping && *http->stopping;
 }
 
@@ -214,7 +220,7 @@ Status registry_http_ask(RegistryHttp *http, const char *path, const char *body,
     curl_easy_setopt(http->curl, CURLOPT_POSTFIELDS, body);
     curl_easy_setopt(http->curl, CURLOPT_HTTPGET, body ? 0L : 1L);
     Status status = ask_each(http, path, out, err);
-    if (status != ERR_TRANSIENT) return status;
+    if (status != ERR_TRANSIENT || http->never_waits) return status;
     const char *subject = http->config->shown_urls.items[0];
     for (int64_t pause_ms = FIRST_PAUSE_MS; status == ERR_TRANSIENT && !is_stopping(http);
          pause_ms = MIN(2 * pause_ms, LONGEST_PAUSE_MS)) {

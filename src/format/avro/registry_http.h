@@ -13,6 +13,9 @@ RegistryHttp *registry_http_open(const RegistryConfig *config, const Reporter *r
                                  const _Atomic bool *stopping);
 void registry_http_close(RegistryHttp *http); /* Accepts NULL. */
 
+/* From now on a request is made once, and gets two seconds. */
+void registry_http_never_wait(RegistryHttp *http);
+
 /* Valid until the next request. */
 typedef struct {
     long status;

@@ -29,6 +29,7 @@ static const Option csv_options[] = {
      .doc = "The text that stands for NULL."},
     SPELLING_OPTIONS(CsvConfig),
     {.key = "empty-string-as-null",
+     .only_in_weir = true,
      OPT_BOOL(CsvConfig, empty_is_null),
      .fallback = "false",
      .doc = "Reads an empty field as NULL in text columns too."},
@@ -37,26 +38,35 @@ static const Option csv_options[] = {
      .fallback = "false",
      .doc = "Skips lines that start with `#`, and the spaces that start a line."},
     {.key = "trim-spaces",
+     .only_in_weir = true,
      OPT_BOOL(CsvConfig, dialect.trims),
      .fallback = "false",
      .doc = "Drops the spaces around fields, outside quotes."},
     {.key = "ignore-first-line",
+     .only_in_weir = true,
      OPT_BOOL(CsvConfig, skips_first_line),
      .doc = "Whether each file starts with a header. Unset, a line that spells the column names "
             "is one."},
+    {.key = "ignore-total-row",
+     OPT_BOOL(CsvConfig, skips_totals),
+     .doc = "Whether a file's last row is skipped if it is labelled `Total`. Unset, it is if it "
+            "has only numbers, and is not shaped like the first."},
     {.key = "ignore-parse-errors",
      OPT_BOOL(CsvConfig, ignores_errors),
      .fallback = "false",
      .doc = "Reads a bad or missing field as NULL, skips a broken record, and counts both."},
     {.key = "allow-trailing-comma",
+     .only_in_weir = true,
      OPT_BOOL(CsvConfig, allows_trailing_delimiter),
      .fallback = "true",
      .doc = "Accepts empty fields after the last column."},
     {.key = "ignore-trailing-unmappable",
+     .only_in_weir = true,
      OPT_BOOL(CsvConfig, ignores_extra_fields),
      .fallback = "false",
      .doc = "Accepts any fields after the last column."},
     {.key = "fail-on-missing-columns",
+     .only_in_weir = true,
      OPT_BOOL(CsvConfig, fails_on_missing_fields),
      .doc = "`true` makes any short line a broken record, and `false` fills it with NULL. Unset, "
             "it is an error if the query reads a missing column."},
@@ -153,6 +163,7 @@ static Status csv_check(Arena *arena, const FormatSpec *spec, void *any_config,
     if (spec->is_sink && config->spelling.decimal_mark == DECIMAL_COMMA)
         return refuse(spelling, "decimal-separator", "is for reading: weir writes a point", err);
     config->detects_header = !properties_find(options, full_key(spelling, "ignore-first-line"));
+    config->detects_totals = !properties_find(options, full_key(spelling, "ignore-total-row"));
     config->fills_missing_fields =
         properties_find(options, full_key(spelling, "fail-on-missing-columns")) &&
         !config->fails_on_missing_fields;

@@ -7,10 +7,12 @@ typedef struct {
 
 const Option errors_options[] = {
     {.key = "errors.table",
+     .only_in_weir = true,
      OPT_STRING(ErrorsOptions, table),
      .doc = "The table that gets the records that cannot be decoded, and the rows on which an "
             "expression fails, so that the job goes on."},
     {.key = "errors.late-rows",
+     .only_in_weir = true,
      OPT_BOOL(ErrorsOptions, late_rows),
      .fallback = "false",
      .doc = "Whether that table also gets the rows that are dropped for being late."},

@@ -175,8 +175,11 @@ static Status configure(Binder *binder, const CatalogEntry *entry, Properties hi
     TRY(connector->configure(arena, spec, &out->table.facts, err));
     const IndexList *own_key = &out->table.facts.upsert_key;
     out->table.key = own_key->count ? *own_key : spec->primary_key;
-    return properties_check_used(options, arena_printf(arena, "the %s connector", connector->name),
-                                 err);
+    TRY(properties_check_used(options, arena_printf(arena, "the %s connector", connector->name),
+                              err));
+    TableUses *uses = binder->options->table_uses;
+    if (uses) LIST_PUSH(arena, uses, (UsedTable){entry->table, spec, out->table});
+    return OK;
 }
 
 Status configure_table(Binder *binder, const CatalogEntry *entry, Properties hinted, TableUse use,

@@ -14,7 +14,7 @@ static const char *state_of(Arena *arena, const char *columns, const char *query
                                    "CREATE TABLE t (%s, ts TIMESTAMP(3), WATERMARK FOR ts AS ts) "
                                    "WITH ('connector' = 'datagen'); %s",
                                    columns, query);
-    Script script = {"test", sql, strlen(sql)};
+    Script script = {"test", sql, .size = strlen(sql)};
     JobList jobs;
     Error err;
     if (planner_plan(planner_new(arena, &(PlannerOptions){0}), &script, &jobs, &err) != OK)

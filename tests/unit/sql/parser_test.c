@@ -29,7 +29,7 @@ static int tear_down(void **state) {
 
 static Status parse(Rig *rig, Str sql) {
     Script *script = ARENA_NEW(&rig->arena, Script);
-    *script = (Script){"test", sql.data, sql.size};
+    *script = (Script){"test", sql.data, .size = sql.size};
     return sql_parse(&rig->arena, script, &rig->statements, &rig->err);
 }
 
