@@ -73,6 +73,7 @@ typedef struct {
     const char *why_inserts;  /* Or NULL: why it has FLOW_INSERTS. "LPUSH cannot take a row back" */
     const char *updates_hint; /* With that: what would take an updating query. */
     bool only_shows_rows;     /* Nothing outside the process keeps them. */
+    bool keeps_order;         /* What it ends up holding depends on the order of all its rows. */
     bool exactly_once;        /* Rows committed twice would break a promise. */
     bool needs_checkpoints;   /* Its transactions expire, so even a bounded job must checkpoint. */
     /* Or NULL: the option, with its value, under which only one job may ever write. */
