@@ -2,6 +2,7 @@
 
 #include "connector/jdbc/config.h"
 #include "connector/jdbc/dialect.h"
+#include "connector/jdbc/probe.h"
 #include "connector/jdbc/table_name.h"
 #include "connector/lookup.h"
 
@@ -190,5 +191,6 @@ const Connector jdbc_connector = {
     .open_source = jdbc_open_scan,
     .open_sink = jdbc_open_sink,
     .open_lookup = jdbc_open_lookup,
+    .probe = jdbc_probe,
     .describe_saved = jdbc_describe_scan,
 };
