@@ -62,8 +62,8 @@ struct ArrowArrayStream {
  * be NULL. If Arrow cannot hold a value, nothing is given and the job fails. */
 WEIR_API weir_status weir_rows_to_arrow(weir_rows *rows, struct ArrowSchema *schema,
                                         struct ArrowArray *array);
-/* Copies an array into a column of a batch's output, from `first_row` on, and converts as INSERT
- * does. The caller still owns both structs. */
+/* Copies an array into a column of a batch's output, from `first_row` on. It converts as INSERT
+ * does, and also narrows numbers that fit. The caller still owns both structs. */
 WEIR_API void weir_out_arrow(weir_out *out, size_t column, size_t first_row,
                              const struct ArrowSchema *schema, const struct ArrowArray *array);
 

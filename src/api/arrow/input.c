@@ -1,6 +1,5 @@
-/* input.c: the public calls that take Arrow data. */
+/* input.c: the public calls that make a table or a stream of Arrow data. */
 #include "api/arrow/source.h"
-#include "api/out.h"
 #include "api/stream/stream.h"
 #include "api/table/table.h"
 
@@ -109,51 +108,4 @@ weir_stream *weir_from_arrow(weir_session *session, const weir_arrow_source *sou
     if (step.live) step_end(&step, add_stream(&step, out, source, watermarks));
     drop_stream(source);
     return out;
-}
-
-static Status read_array(const weir_out *out, size_t first_row, const struct ArrowSchema *schema,
-                         const struct ArrowArray *array, Column *column, Error *err) {
-    ArrowReader reader;
-    TRY(arrow_reader_make(out->arena, schema, &reader, err));
-    TRY(arrow_check(&reader, array, err));
-    size_t count = (size_t)array->length;
-    if (first_row > out->count || count > out->count - first_row)
-        return error_set(err, ERR_DATA, NO_SPAN,
-                         "%zu values from row %zu do not fit among %zu rows", count, first_row,
-                         out->count);
-    return arrow_read(out->arena, &reader, array, 0, count, NULL, column, err);
-}
-
-static void put_column(weir_out *out, size_t column, size_t first_row, Column *from) {
-    Column *to = &out->columns[column];
-    Storage storage = type_storage(to->type);
-    if (storage < STORAGE_STR && type_equal(to->type, from->type)) {
-        size_t size = storage_size(storage);
-        memcpy((char *)to->values + first_row * size, from->values, from->rows * size);
-        for (size_t i = 0; i < from->rows; i++)
-            bitmap_put(to->validity, first_row + i, column_is_valid(from, i));
-        return;
-    }
-    const Type *row = type_row(out->arena, &(Field){"array", from->type}, 1);
-    Columns *lent = rows_lend_more(out->owner, out->arena, row, from);
-    for (size_t i = 0; i < from->rows; i++) {
-        weir_put_value(weir_out_at(out, first_row + i), column, (weir_row){lent, i}, 0);
-        if (out->owner->status == OK) continue;
-        error_at_row(out->owner->error, first_row + i);
-        return;
-    }
-}
-
-void weir_out_arrow(weir_out *out, size_t column, size_t first_row,
-                    const struct ArrowSchema *schema, const struct ArrowArray *array) {
-    if (!out_check_batch(out, __func__) || !out_column(out, column, __func__)) return;
-    weir_rows *owner = out->owner;
-    if (owner->status != OK) return;
-    Column from;
-    if (read_array(out, first_row, schema, array, &from, owner->error) == OK) {
-        put_column(out, column, first_row, &from);
-    } else {
-        owner->status = owner->error->status = ERR_DATA;
-        owner->error->row += first_row;
-    }
 }
