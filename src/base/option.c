@@ -1,6 +1,7 @@
 #include "base/option.h"
 
-#include "base/buffer.h"
+#include "base/remarks.h"
+#include "base/secrets.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -76,6 +77,14 @@ static const char *known_with_prefix(const Properties *properties, const char *k
     return NULL;
 }
 
+/* Whether a review has taken the mistake, so that a table's other options are to be checked too. */
+static bool is_forgiven(const Properties *properties, const Error *err) {
+    Remarks *remarks = remarks_of(properties->span);
+    if (!remarks || remarks->lets_options_fail) return false;
+    remarks_add_mistake(remarks, err);
+    return true;
+}
+
 Status properties_check_used(const Properties *properties, const char *owner, Error *err) {
     for (size_t i = 0; i < properties->pairs.count; i++) {
         const Property *property = &properties->pairs.items[i];
@@ -88,7 +97,7 @@ Status properties_check_used(const Properties *properties, const char *owner, Er
         const char *prefixed = known_with_prefix(properties, property->key);
         if (prefixed || nearest.best)
             error_hint(err, "did you mean '%s'?", prefixed ? prefixed : nearest.best);
-        return ERR_SQL;
+        if (!is_forgiven(properties, err)) return ERR_SQL;
     }
     return OK;
 }
@@ -161,7 +170,8 @@ static bool same_choice(const char *a, const char *b) {
 }
 
 static Status refuse(const Property *property, const char *expected, Error *err) {
-    Str shown = property_is_secret(str_of(property->key)) ? STR("******") : str_of(property->value);
+    Str shown = str_of(property->value);
+    if (secrets_in_option(str_of(property->key), shown)) shown = STR(SECRET_MASK);
     return error_set(err, ERR_SQL, property->value_span, "'%s' must be %s, not '%s'", property->key,
                      expected, str_excerpt(shown).text);
 }
@@ -239,6 +249,26 @@ static void use_family(Properties *properties, Str start) {
     }
 }
 
+static void remark_if_unportable(const Option *option, const Property *property) {
+    if (option->only_in_weir)
+        remark_unportable(property->key_span, NULL, "'%s' is an option of weir's own",
+                          property->key);
+    if (option->weir_choice && same_choice(option->weir_choice, property->value))
+        remark_unportable(property->value_span, NULL, "'%s' is a value of weir's own",
+                          option->weir_choice);
+}
+
+/* Under review, a bad value counts as none. */
+static bool is_forgiven_value(Arena *arena, const Option *option, const Property *property,
+                              const Properties *properties, Error *err) {
+    if (!remarks_of(properties->span) || option->required) return false;
+    union {
+        int64_t number;
+        StringList list;
+    } field;
+    return parse_value(arena, option, property, &field, err) != OK && is_forgiven(properties, err);
+}
+
 Status options_parse(Arena *arena, const Option *options, const char *prefix,
                      Properties *properties, void *config, Error *err) {
     for (const Option *option = options; option->key; option++) {
@@ -258,6 +288,9 @@ Status options_parse(Arena *arena, const Option *options, const char *prefix,
             if (option->doc) error_hint(err, "'%s': %s", key, option->doc);
             return ERR_SQL;
         }
+        if (property) remark_if_unportable(option, property);
+        if (property && is_forgiven_value(arena, option, property, properties, err))
+            property = NULL;
         Property fallback = {.key = key, .value = option->fallback};
         if (!property && option->fallback) property = &fallback;
         if (property)

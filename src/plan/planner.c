@@ -1,7 +1,7 @@
 #include "plan/planner.h"
 
+#include "base/remarks.h"
 #include "plan/copy.h"
-
 #include "plan/statement/jar.h"
 #include "plan/statement/session.h"
 #include "sql/parser.h"
@@ -45,7 +45,11 @@ static Status adopt(Planner *planner, Properties properties, Error *err) {
 static Status set(Planner *planner, Property property, Error *err) {
     Properties changed = properties_copy(planner->arena, &planner->properties);
     properties_set(planner->arena, &changed, property);
-    return adopt(planner, changed, err);
+    TRY(adopt(planner, changed, err));
+    if (str_starts_with(str_of(property.key), STR("weir.")))
+        remark_unportable(property.key_span, NULL,
+                          "'%s' is a setting of weir's own, which Flink ignores", property.key);
+    return OK;
 }
 
 static Status reset(Planner *planner, AstNameList keys, Error *err) {
@@ -99,8 +103,8 @@ static Status plan_explanation(Planner *planner, const AstStatement *ast, JobPla
     return OK;
 }
 
-/* Sets *job if the statement makes one. */
-static Status plan_statement(Planner *planner, const AstStatement *ast, JobPlan **job, Error *err) {
+Status planner_plan_statement(Planner *planner, const AstStatement *ast, JobPlan **job,
+                              Error *err) {
     switch (ast->kind) {
     case STATEMENT_QUERY:
     case STATEMENT_INSERT: return plan_job(planner, ast, job, err);
@@ -135,7 +139,7 @@ Status planner_plan(Planner *planner, const Script *script, JobList *out, Error 
     for (size_t i = 0; i < statements.count; i++) {
         JobPlan *job = NULL;
         arena_reset(&planner->scratch);
-        TRY(plan_statement(planner, statements.items[i], &job, err));
+        TRY(planner_plan_statement(planner, statements.items[i], &job, err));
         if (job) LIST_PUSH(planner->arena, out, job);
     }
     return OK;

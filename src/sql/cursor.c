@@ -8,11 +8,15 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-Status parser_start(Parser *p, Arena *tokens, const Script *script) {
-    if (script->size > SQL_MAX_SCRIPT_BYTES)
-        return error_set(p->err, ERR_SQL, (Span){.script = script},
-                         "a script may be at most %d MB long", SQL_MAX_SCRIPT_BYTES >> 20);
-    return lexer_run(tokens, (Span){script, 0, (uint32_t)script->size}, &p->tokens, p->err);
+Status sql_check_size(const Script *script, Error *err) {
+    if (script->size <= SQL_MAX_SCRIPT_BYTES) return OK;
+    return error_set(err, ERR_SQL, (Span){.script = script}, "a script may be at most %d MB long",
+                     SQL_MAX_SCRIPT_BYTES >> 20);
+}
+
+Status parser_start(Parser *p, Arena *tokens, Span text) {
+    TRY(sql_check_size(text.script, p->err));
+    return lexer_run(tokens, text, &p->tokens, p->err);
 }
 
 const Token *parser_peek(const Parser *p, size_t ahead) {
@@ -117,6 +121,9 @@ AstName parser_column_name(Parser *p) {
 AstName parser_field_name(Parser *p) {
     const Token *token = parser_peek(p, 0);
     bool plain_word = token->kind == TOKEN_WORD && !keyword_is_structural(token->key);
+    if (plain_word && is_reserved(token))
+        remark_unportable(token->span, "put it in backticks", "the reserved word %s after a dot",
+                          token->key);
     return plain_word ? take_name(p) : parser_name(p, "a name");
 }
 
@@ -215,6 +222,10 @@ static bool starts_statement(const Token *token) {
     return false;
 }
 
+bool parser_sees_statement(const Parser *p) {
+    return starts_statement(parser_peek(p, 0));
+}
+
 static void hint_at_mistake(Error *err, const char *what, const Token *before, const Token *found) {
     bool ends_list = token_is(found, ")") || keyword_is_structural(found->key);
     if (token_is(before, ",") && ends_list) {
@@ -251,12 +262,30 @@ static void describe_reserved(Error *err, const Token *token) {
 
 void parser_refuse_reserved(Parser *p) {
     const Token *token = parser_peek(p, 0);
-    if (parser_fail(p, token->span, "reserved word")) describe_reserved(p->err, token);
+    if (remarks_of(token->span)) {
+        LIST_PUSH(p->arena, &p->misused, token);
+        p->has_guessed = true;
+    } else if (parser_fail(p, token->span, "reserved word")) {
+        describe_reserved(p->err, token);
+    }
+}
+
+/* Under review each is a mistake of its own, and the statement is planned as it was meant. */
+static Status remark_on_reserved(Parser *p, Remarks *remarks) {
+    Error err;
+    for (size_t i = 0; i < p->misused.count; i++) {
+        describe_reserved(&err, p->misused.items[i]);
+        remarks_add_mistake(remarks, &err);
+    }
+    if (p->failed && p->has_guessed) *p->err = err;
+    return p->failed ? ERR_SQL : OK;
 }
 
 Status parser_status(Parser *p) {
     enum { MAX_LISTED = 12 };
     if (!p->misused.count) return p->failed ? ERR_SQL : OK;
+    Remarks *remarks = remarks_of(p->misused.items[0]->span);
+    if (remarks) return remark_on_reserved(p, remarks);
     describe_reserved(p->err, p->misused.items[0]);
     Buffer hint = {0};
     buffer_add_cstr(&hint, p->err->hint);

@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "base/remarks.h"
 #include "sql/ast.h"
 #include "sql/lexer.h"
 
@@ -19,12 +20,14 @@ typedef struct {
     bool in_options; /* Any token may be part of a secret, so messages quote none. */
     /* Reserved words that were let pass as column names, to report them all at once. */
     LIST(const Token *) misused;
+    bool has_guessed; /* One of those may have been no name, so a later failure means little. */
+    bool in_insert;
     bool failed;
     Error *err;
 } Parser;
 
-/* Cuts the script into tokens, which are needed only while it is parsed. */
-MUST_USE Status parser_start(Parser *p, Arena *tokens, const Script *script);
+/* Cuts the text into tokens, which are needed only while it is parsed. */
+MUST_USE Status parser_start(Parser *p, Arena *tokens, Span text);
 
 const Token *parser_peek(const Parser *p, size_t ahead);
 const Token *parser_take(Parser *p);
@@ -40,6 +43,7 @@ int parser_choose(Parser *p, const char *const *phrases);
 /* Accepts a comma, or else expects the bracket that closes the list. */
 bool parser_list_continues(Parser *p, const char *closer);
 
+bool parser_sees_statement(const Parser *p);
 bool parser_sees_name(const Parser *p);
 /* `what` completes "expected ...". */
 AstName parser_name(Parser *p, const char *what);

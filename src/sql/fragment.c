@@ -38,7 +38,7 @@ Status sql_parse_fragment(Arena *arena, const Script *script, FragmentKind kind,
     *out = (Fragment){.span = {script, 0, (uint32_t)script->size}};
     Arena tokens = {0};
     Parser parser = {.arena = arena, .err = err};
-    Status status = parser_start(&parser, &tokens, script);
+    Status status = parser_start(&parser, &tokens, out->span);
     if (status == OK) {
         const char *next = parse_clause(&parser, kind, out);
         if (parser_peek(&parser, 0)->kind != TOKEN_END) parser_expected(&parser, next);

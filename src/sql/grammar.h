@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sql/cursor.h"
+#include "sql/leniency.h"
 #include "sql/statement.h"
 
 /* parse_expr.c */

@@ -24,6 +24,7 @@ const AstExpr *ast_close(Parser *p, AstExpr *expr) {
     if (expr->depth > SQL_MAX_DEPTH)
         parser_fail(p, parser_here(p), "this expression is more than %d operators deep",
                     SQL_MAX_DEPTH);
+    if (!p->failed) remark_on_call(expr);
     return expr;
 }
 
@@ -180,6 +181,8 @@ static const AstExpr *parse_unary(Parser *p) {
         return parser_peek(p, 0)->kind == TOKEN_NUMBER ? parse_number(p, start, true)
                                                        : prefix(p, "-", start, parse_unary);
     if (parser_accept(p, "+")) return prefix(p, "+", start, parse_unary);
+    if (p->in_match && parser_sees(p, "RUNNING"))
+        remark_unportable(start, "leave it out", "RUNNING");
     if (p->in_match && parser_accept(p, "RUNNING")) return prefix(p, "RUNNING", start, parse_unary);
     if (p->in_match && token_is(parser_peek(p, 2), "(") && parser_peek(p, 1)->kind == TOKEN_WORD &&
         parser_accept(p, "FINAL"))
@@ -283,6 +286,8 @@ static const AstExpr *parse_predicate(Parser *p) {
         "=", "<>", "<", "<=", ">", ">=", "IS DISTINCT FROM", "IS NOT DISTINCT FROM", NULL};
     for (const AstExpr *expr = parse_membership(p);;) {
         int op = parser_choose(p, comparisons);
+        if (op < 0 && parser_sees(p, "!="))
+            remark_unportable(parser_here(p), "write <>", "the operator !=");
         if (op >= 0 || parser_accept(p, "!=")) {
             expr = parse_comparison(p, op >= 0 ? comparisons[op] : "<>", expr);
         } else if (parser_accept(p, "IS")) {

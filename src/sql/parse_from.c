@@ -62,7 +62,11 @@ static void parse_correlation(Parser *p, AstFrom *from) {
     if (!alias.text) return;
     from->alias = alias;
     if (parser_sees(p, "(")) from->column_aliases = parser_name_list(p);
-    if (from->kind == FROM_TABLE && !from->hints.count) from->hints = parse_hints(p);
+    if (from->kind != FROM_TABLE || from->hints.count) return;
+    if (parser_sees(p, HINT_OPEN))
+        remark_unportable(parser_here(p), "put it right after the table's name",
+                          "a hint after an alias");
+    from->hints = parse_hints(p);
 }
 
 const AstFrom *parse_table_reference(Parser *p) {

@@ -21,6 +21,7 @@ static void parse_language(Parser *p, AstName symbol) {
     int foreign = parser_choose(p, PHRASES("JAVA", "SCALA", "PYTHON"));
     if (foreign >= 0) refuse_language(p, parser_since(p, start), names[foreign], false);
     parser_expect(p, "C");
+    if (!p->failed) remark_unportable(parser_since(p, start), NULL, "a function in C");
 }
 
 void parse_create_function(Parser *p, AstStatement *statement) {

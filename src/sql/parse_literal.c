@@ -145,6 +145,7 @@ const AstExpr *parse_interval(Parser *p, Span start) {
     } else if (negative) {
         interval->value = -interval->value;
     }
+    if (!p->failed) remark_on_interval(parser_since(p, start), text, range.first->name);
     return ast_close(p, interval);
 }
 
@@ -152,6 +153,7 @@ const AstExpr *parse_number(Parser *p, Span start, bool negative) {
     AstExpr *number = ast_open(p, AST_NUMBER, start);
     Str digits = parser_take(p)->text;
     number->text = str_of(arena_printf(p->arena, "%s%.*s", negative ? "-" : "", STR_ARGS(digits)));
+    remark_on_number(parser_since(p, start), number->text);
     return ast_close(p, number);
 }
 

@@ -44,6 +44,8 @@ static const AstPattern *parse_element(Parser *p) {
 
 /* After "{": n}, n,}, ,m} or n,m}. */
 static void parse_repeat_bounds(Parser *p, AstPattern *repeat) {
+    if (parser_sees(p, ","))
+        remark_unportable(parser_here(p), "write {0,m}", "the quantifier {,m}");
     repeat->least = parser_sees(p, ",") ? 0 : parser_integer(p, "the count", 0, INT32_MAX);
     if (!parser_accept(p, ",")) {
         repeat->most = repeat->least;
@@ -142,6 +144,8 @@ const AstMatch *parse_match(Parser *p) {
     parser_expect(p, "(");
     if (parser_accept(p, "PARTITION BY")) match->partition = parse_expr_list(p);
     if (parser_accept(p, "ORDER BY")) match->order = parse_sort_keys(p);
+    if (!p->failed && !parser_sees(p, "MEASURES"))
+        remark_unportable(parser_here(p), NULL, "MATCH_RECOGNIZE without MEASURES");
     if (parser_accept(p, "MEASURES")) parse_measures(p, match);
     int rows = parser_choose(p, PHRASES("ONE ROW", "ALL ROWS"));
     if (rows >= 0) parser_expect(p, "PER MATCH");

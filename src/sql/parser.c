@@ -14,6 +14,7 @@ static void parse_partition_values(Parser *p, AstInsert *insert) {
 static void parse_insert(Parser *p, AstStatement *statement) {
     AstInsert insert = {.span = parser_here(p)};
     statement->kind = STATEMENT_INSERT;
+    p->in_insert = true;
     parser_expect(p, "INSERT");
     insert.overwrite = parser_accept(p, "OVERWRITE");
     if (!insert.overwrite) parser_expect(p, "INTO");
@@ -81,7 +82,11 @@ static bool accept_function(Parser *p, AstStatement *statement) {
 
 static void parse_create(Parser *p, AstStatement *statement) {
     statement->create = true;
+    Span start = parser_here(p);
     statement->replace = parser_accept(p, "OR REPLACE");
+    if (statement->replace && (parser_sees(p, "VIEW") || parser_sees(p, "TEMPORARY VIEW")))
+        remark_unportable(parser_since(p, start), "use DROP VIEW IF EXISTS, then CREATE VIEW",
+                          "CREATE OR REPLACE VIEW");
     statement->temporary = parser_accept(p, "TEMPORARY");
     if (accept_function(p, statement)) {
         parse_create_function(p, statement);
@@ -289,32 +294,54 @@ static void parse_statement(Parser *p, AstStatement *statement) {
         error_hint(p->err, "did you mean %s?", nearest.best);
 }
 
-static Status parse_script(Parser *p, AstStatementList *out) {
-    *out = (AstStatementList){0};
+static void parse_terminator(Parser *p) {
+    if (p->failed || parser_peek(p, 0)->kind == TOKEN_END) return;
+    Remarks *remarks = remarks_of(parser_here(p));
+    bool is_missing = remarks && parser_sees_statement(p);
+    size_t next = p->at;
+    parser_expect(p, ";");
+    if (!is_missing) return;
+    remarks_add_mistake(remarks, p->err);
+    p->failed = false;
+    p->at = next;
+}
+
+static Status parse_script(Parser *p, ParsedPart *out) {
     while (parser_peek(p, 0)->kind != TOKEN_END) {
         if (parser_accept(p, ";")) continue;
-        if (parser_choose(p, PHRASES("QUIT", "EXIT")) >= 0) break;
+        out->quits = parser_choose(p, PHRASES("QUIT", "EXIT")) >= 0;
+        if (out->quits) break;
+        Span start = parser_here(p);
+        out->unparsed.start = start.start;
+        AstStatement *statement = NULL;
         /* No JAR is ever loaded. */
         if (parser_accept(p, "REMOVE JAR")) {
             parser_string(p, "the path of a JAR");
         } else {
-            AstStatement *statement = ARENA_NEW(p->arena, AstStatement);
-            Span start = parser_here(p);
+            statement = ARENA_NEW(p->arena, AstStatement);
             parse_statement(p, statement);
             statement->span = parser_since(p, start);
-            LIST_PUSH(p->arena, out, statement);
         }
-        if (parser_peek(p, 0)->kind != TOKEN_END) parser_expect(p, ";");
-        p->in_options = false;
+        parse_terminator(p);
+        if (statement && !p->failed) LIST_PUSH(p->arena, &out->statements, statement);
+        p->in_options = p->in_insert = false;
     }
     return parser_status(p);
 }
 
-Status sql_parse(Arena *arena, const Script *script, AstStatementList *out, Error *err) {
+Status sql_parse_part(Arena *arena, Span text, ParsedPart *out, Error *err) {
+    *out = (ParsedPart){.unparsed = text};
     Arena tokens = {0};
     Parser parser = {.arena = arena, .err = err};
-    Status status = parser_start(&parser, &tokens, script);
+    Status status = parser_start(&parser, &tokens, text);
     if (status == OK) status = parse_script(&parser, out);
     arena_free(&tokens);
+    return status;
+}
+
+Status sql_parse(Arena *arena, const Script *script, AstStatementList *out, Error *err) {
+    ParsedPart part;
+    Status status = sql_parse_part(arena, (Span){script, 0, (uint32_t)script->size}, &part, err);
+    *out = part.statements;
     return status;
 }

@@ -3,6 +3,7 @@
 #include "base/calendar.h"
 #include "connector/lookup.h"
 #include "connector/redis/config.h"
+#include "connector/redis/probe.h"
 #include "connector/redis/texts.h"
 
 /* What every step of `configure` works on. */
@@ -300,4 +301,6 @@ const Connector redis_connector = {
     .configure = configure,
     .open_sink = redis_open_sink,
     .open_lookup = redis_open_lookup,
+    .probe = redis_probe,
+    .only_in_weir = true,
 };

@@ -1,4 +1,5 @@
 /* alter_table.c: ALTER TABLE edits a copy of the definition, which must then hold up as a whole. */
+#include "base/remarks.h"
 #include "plan/statement/session.h"
 #include "sql/lexer.h"
 
@@ -158,6 +159,8 @@ Status plan_alter_table(Planner *planner, const AstStatement *ast, Error *err) {
         catalog_lookup(&planner->catalog, planner->catalog.current, ast->name, &entry, err);
     if (found != OK) return ast->conditional ? OK : found;
     TRY(catalog_check_kind(entry, false, span, err));
+    if (entry->temporary)
+        remark_unportable(span, "drop it and create it anew", "ALTER of a temporary table");
     if (ast->change == ALTER_RENAME) return plan_rename(planner, entry, ast->new_name, err);
     AstTable *table = table_copy(planner->arena, entry->table);
     TRY(apply(planner->arena, ast, table, err));

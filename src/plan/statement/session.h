@@ -19,6 +19,10 @@ struct Planner {
 
 Binder planner_binder(Planner *planner, Arena *arena);
 
+/* Sets *job if the statement makes one. */
+MUST_USE Status planner_plan_statement(Planner *planner, const AstStatement *ast, JobPlan **job,
+                                       Error *err);
+
 /* As plan_finish, for what that binder has bound. */
 JobPlan *planner_finish(Binder *binder, PlanNode **sinks, size_t count, Span span);
 
