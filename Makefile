@@ -15,7 +15,7 @@ export CCACHE_NOHASHDIR := 1
 C_FILES = $(shell find src include tests bench -name '*.[ch]' -o -name '*.cc' | sort)
 SHELL_FILES = .ci/run scripts/install scripts/hiredis-with-tls scripts/current-libraries
 PYTHON_SOURCES = scripts/bundle scripts/toolbox scripts/services scripts/kafka-tool scripts/flink-sql \
-	scripts/check-layers bench/harness bench/compare tests/conformance/run tests/differential
+	scripts/check-layers bench/harness bench/compare tests/conformance/run tests/differential python/weir
 # The tests that depend most on the versions of librdkafka and hiredis.
 CLIENT_TESTS = $(wildcard $(patsubst %,tests/process/test_%.py,*kafka* redis_* offsets))
 REFERENCE_PAGES = functions options
@@ -72,8 +72,8 @@ differential: weir
 	@scripts/install python
 	tests/differential/run --engine $(BUILD)/weir $(ARGS)
 
-bench: weir
-	@scripts/install python
+bench: weir $(VENV)/installed
+	@cmake --build $(BUILD) --target weir_shared bench_sensors
 	bench/compare --engine $(BUILD)/weir $(ARGS)
 
 docs: weir
