@@ -183,6 +183,7 @@ static void state_changes(const Planning *planning, TableFacts *out) {
         for (size_t i = 0; i < config->columns_used; i++)
             if (identifies_row(config, i)) LIST_PUSH(planning->arena, &out->upsert_key, i);
     } else {
+        out->keeps_order = true;
         out->why_inserts =
             arena_printf(planning->arena, "the command '%s'%s cannot take a row back", verb->name,
                          config->only_if_absent ? " with 'set.if.absent'" : "");
