@@ -29,6 +29,8 @@ typedef struct {
     LogFormat log_format;
     bool quiet, help, version;
     bool embedded_kafka, fresh, accept_state_loss, distributed;
+    bool connect, portable;
+    const char *init_file;
     weir_offsets_request offsets;
 } Arguments;
 

@@ -201,11 +201,20 @@ int console_stop_signal(const Console *console) {
     return stop_signals_last();
 }
 
+void console_outlive_interrupts(Console *console) {
+    (void)console;
+    stop_signals_outlive_interrupts();
+}
+
+void console_show_error(Console *console, const weir_error *error) {
+    Text lines = {0};
+    log_error(console->log, error, &lines);
+    tell(console, &lines);
+}
+
 int console_report(Console *console, weir_status status) {
     if (status == WEIR_OK) return EXIT_SUCCESS;
-    Text lines = {0};
-    log_error(console->log, weir_last_error(console->session), &lines);
-    tell(console, &lines);
+    console_show_error(console, weir_last_error(console->session));
     return EXIT_FAILURE;
 }
 

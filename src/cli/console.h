@@ -29,6 +29,10 @@ void console_begin_last(Console *console);
 /* SIGINT or SIGTERM, if one has come since the last console_begin; otherwise zero. */
 int console_stop_signal(const Console *console);
 
+/* From now on a second Ctrl-C does no more than the first. */
+void console_outlive_interrupts(Console *console);
+
+void console_show_error(Console *console, const weir_error *error);
 /* Shows the session's last error, unless the status is WEIR_OK. Returns the exit status. */
 int console_report(Console *console, weir_status status);
 /* Says what is wrong with the command line, and where to find help. Returns EXIT_USAGE. */

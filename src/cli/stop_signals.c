@@ -6,11 +6,13 @@
 
 /* For the handler. */
 static weir_session *stopped_session;
-static atomic_bool was_interrupted, was_terminated;
+static atomic_bool was_interrupted, was_terminated, outlives_interrupts;
 static atomic_int last_signal;
 
 static void stop_session(int signal_number) {
-    if (atomic_exchange(signal_number == SIGINT ? &was_interrupted : &was_terminated, true))
+    bool is_second =
+        atomic_exchange(signal_number == SIGINT ? &was_interrupted : &was_terminated, true);
+    if (is_second && !(signal_number == SIGINT && outlives_interrupts))
         terminal_yield_to(signal_number);
     last_signal = signal_number;
     weir_stop(stopped_session);
@@ -30,6 +32,10 @@ StopHandlers stop_signals_catch(weir_session *session) {
 void stop_signals_hand_to(const StopHandlers *handlers) {
     sigaction(SIGINT, &handlers->interrupt, NULL);
     sigaction(SIGTERM, &handlers->terminate, NULL);
+}
+
+void stop_signals_outlive_interrupts(void) {
+    outlives_interrupts = true;
 }
 
 int stop_signals_last(void) {

@@ -16,5 +16,7 @@ typedef struct {
 /* Returns the handlers that it replaced. */
 StopHandlers stop_signals_catch(weir_session *session);
 void stop_signals_hand_to(const StopHandlers *handlers);
+/* From now on no SIGINT ends the process while they are caught. */
+void stop_signals_outlive_interrupts(void);
 /* The last that has come since they were caught, or zero. */
 int stop_signals_last(void);
