@@ -123,18 +123,25 @@ weir_session *console_session(const Console *console) {
     return console->session;
 }
 
+/* Returns the lines that it takes. */
+static size_t paint_status(Console *console, TerminalSize room) {
+    Text *out = screen_part(&console->screen, LIVE_STATUS);
+    if (stop_signals_last())
+        return status_draw_stopping(&console->status, stop_signals_next_interrupt_ends(), room,
+                                    out);
+    Jobs jobs = jobs_take(console->session, console->last_earlier_job);
+    size_t lines = status_draw(&console->status, &jobs, room, out);
+    jobs_free(&jobs);
+    return lines;
+}
+
 static void paint_frame(Console *console) {
     Screen *screen = &console->screen;
     Table *table = &console->output.table;
     /* A job that is never idle would hold a few rows back for long. */
     if (screen->out.look.is_terminal) table_flush(table, screen);
     TerminalSize room = screen_room(screen);
-    if (screen->shows_status) {
-        Jobs jobs = jobs_take(console->session, console->last_earlier_job);
-        room.rows -= status_draw(&console->status, &jobs, stop_signals_last(), room,
-                                 screen_part(screen, LIVE_STATUS));
-        jobs_free(&jobs);
-    }
+    if (screen->shows_status) room.rows -= paint_status(console, room);
     table_draw(table, room, screen);
     screen_refresh(screen);
 }

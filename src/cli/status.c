@@ -178,12 +178,7 @@ static bool is_due(const weir_job_metrics *job, int64_t now_ms) {
     return !job_has_ended(job) && now_ms - job->started_at_ms >= STATUS_DELAY_MS;
 }
 
-size_t status_draw(Status *status, const Jobs *jobs, bool stopping, TerminalSize room, Text *out) {
-    if (stopping) {
-        draw_remark(status->look, INK_YELLOW, "stopping; Ctrl-C again ends weir at once",
-                    room.columns, out);
-        return 1;
-    }
+size_t status_draw(Status *status, const Jobs *jobs, TerminalSize room, Text *out) {
     int64_t now_ms = jobs->snapshot->taken_at_ms;
     size_t due = 0, lines = 0, most = MIN(MAX(room.rows / 3, 1), MOST_STATUS_LINES);
     for (size_t i = 0; i < jobs->count; i++) due += is_due(&jobs->items[i], now_ms);
@@ -201,4 +196,12 @@ size_t status_draw(Status *status, const Jobs *jobs, bool stopping, TerminalSize
     draw_remark(status->look, INK_DIM, text_string(&remark), room.columns, out);
     text_free(&remark);
     return lines + 1;
+}
+
+size_t status_draw_stopping(const Status *status, bool can_be_hurried, TerminalSize room,
+                            Text *out) {
+    draw_remark(status->look, INK_YELLOW,
+                can_be_hurried ? "stopping; Ctrl-C again ends weir at once" : "stopping",
+                room.columns, out);
+    return 1;
 }

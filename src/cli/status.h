@@ -28,4 +28,7 @@ typedef struct {
 } Status;
 
 /* Takes at most a third of the room's rows, and returns how many. */
-size_t status_draw(Status *status, const Jobs *jobs, bool stopping, TerminalSize room, Text *out);
+size_t status_draw(Status *status, const Jobs *jobs, TerminalSize room, Text *out);
+/* The one line that stands for them all after Ctrl-C or SIGTERM. */
+size_t status_draw_stopping(const Status *status, bool can_be_hurried, TerminalSize room,
+                            Text *out);

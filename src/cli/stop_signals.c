@@ -41,3 +41,7 @@ void stop_signals_outlive_interrupts(void) {
 int stop_signals_last(void) {
     return last_signal;
 }
+
+bool stop_signals_next_interrupt_ends(void) {
+    return was_interrupted && !outlives_interrupts;
+}

@@ -20,3 +20,4 @@ void stop_signals_hand_to(const StopHandlers *handlers);
 void stop_signals_outlive_interrupts(void);
 /* The last that has come since they were caught, or zero. */
 int stop_signals_last(void);
+bool stop_signals_next_interrupt_ends(void);

@@ -2,10 +2,12 @@
 
 import json
 import re
+import socket
 
 import pytest
 
 from support.terminal import COLOUR
+from support.waiting import TIME_LIMIT_S
 
 # Sets the title, rings, goes back over the line, clears the screen by its 8-bit form, and reverses.
 NASTY = "a\x1b]0;t\x07\r\x08\x9b2J\x7f\u202ez"
@@ -17,6 +19,9 @@ DRAWING = re.compile(rb"\x1b\[\?(25|7)[hl]\r?|\x1b\[K|\r?\x1b\[J\r?|\x1b\[\d+A")
 SOURCE = f"""CREATE TABLE `{NASTY}` (n INT) WITH (
     'connector' = 'filesystem', 'path' = 'in', 'format' = 'json'{{}});"""
 PRINT = "CREATE TABLE p (s STRING) WITH ('connector' = 'print', {}); INSERT INTO p SELECT '{}'"
+TO_STDOUT = f"""CREATE TABLE o (s STRING) WITH (
+    'connector' = 'filesystem', 'path' = '/dev/stdout', 'format' = 'raw');
+    INSERT INTO o SELECT '{NASTY}'"""
 SKIPPING = SOURCE.format(", 'json.ignore-parse-errors' = 'true'") + f"SELECT n FROM `{NASTY}`"
 
 CASES = {
@@ -26,6 +31,7 @@ CASES = {
     "csv": (0, ["run", "--output", "csv", "-e", f"SELECT '{NASTY}'"]),
     "print": (0, ["run", "-e", PRINT.format(f"'print-identifier' = '{NASTY}'", NASTY)]),
     "print to stderr": (0, ["run", "-e", PRINT.format("'standard-error' = 'true'", NASTY)]),
+    "file sink": (0, ["run", "-e", TO_STDOUT]),
     "plan": (0, ["explain", "-e", f"SELECT 1 AS `{NASTY}`"]),
     "listing": (0, ["run", "-e", SOURCE.format("") + "SHOW TABLES"]),
     "script line": (1, ["run", "-e", f"SELECT `{NASTY}`"]),
@@ -88,3 +94,15 @@ def test_piped_rows_are_untouched(weir):
     assert weir.command(*CASES["changelog"][1]).stdout == f"+I[{NASTY}]\n"
     assert weir.command(*CASES["print"][1]).stdout == f"{NASTY}> +I[{NASTY}]\n"
     assert weir.command(*CASES["print to stderr"][1]).stderr == f"+I[{NASTY}]\n"
+
+
+def test_a_servers_error_is_shown_as_text(terminals):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        server.settimeout(TIME_LIMIT_S)
+        terminal = terminals.run(f"""CREATE TABLE t (k STRING, v STRING) WITH (
+            'connector' = 'redis', 'host' = '127.0.0.1', 'port' = '{server.getsockname()[1]}',
+            'command' = 'set', 'password' = 'secret'); INSERT INTO t VALUES ('a', 'b')""")
+        with server.accept()[0] as client:
+            client.recv(1000)
+            client.sendall(b"-WRONGPASS \x1b[2J\x07\r\n")
+            assert r"\x1b[2J\x07" in shown(terminal, 1)
