@@ -229,6 +229,11 @@ def test_tls_that_is_asked_for_is_never_done_without(weir, database):
         assert "cannot connect" in connect_with(weir, database, parameters, status=1)
 
 
+def test_mysql_gets_no_login_before_it_offers_tls(weir, mysql):
+    declared = mysql.declare("t", "n INT", "t", {"password": "wrong"}, "sslMode=REQUIRED")
+    assert "does not offer" in weir.run(declared + "SELECT * FROM t", status=1).stderr
+
+
 @pytest.mark.parametrize("own_server", ["mysql"], indirect=True)
 def test_mysql_takes_the_stores_of_java(weir, own, certificates):
     table = own.create("n int", (1,))

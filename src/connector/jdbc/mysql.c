@@ -180,11 +180,56 @@ static Status set_up_session(Mysql *self, Error *err) {
     }
 }
 
+static bool is_connected(const Mysql *self) {
+    struct sockaddr peer;
+    return !getpeername(mysql_get_socket(self->connection), &peer, &(socklen_t){sizeof peer});
+}
+
+/* Once connected, libmariadb would answer the login's challenge in the clear, even where TLS is
+ * required. So weir first looks at the greeting, and leaves it for the library to read. */
+static bool greeting_lacks_tls(Mysql *self) {
+    enum { HEAD_BYTES = 4, PROTOCOL = 10, FLAGS_AFTER_VERSION = 14, GREETING_BYTES = 256 };
+    await(self, MYSQL_WAIT_READ);
+    uint8_t bytes[GREETING_BYTES];
+    ssize_t size =
+        recv(mysql_get_socket(self->connection), bytes, sizeof bytes, MSG_PEEK | MSG_DONTWAIT);
+    /* The library reports a hang-up, or an error in the greeting's place. */
+    if (size <= 0 || (size > HEAD_BYTES && bytes[HEAD_BYTES] != PROTOCOL)) return false;
+    size_t at = HEAD_BYTES;
+    while (at < (size_t)size && bytes[at]) at++;
+    at += FLAGS_AFTER_VERSION;
+    return at + 1 >= (size_t)size || !(bytes[at + 1] << 8 & CLIENT_SSL);
+}
+
+static Status log_in(Mysql *self, Error *err) {
+    const JdbcServer *server = self->base.server;
+    const JdbcHost *host = server->hosts.items;
+    MYSQL *connected = NULL;
+    bool needs_tls = server->tls >= TLS_REQUIRED, is_greeted = false, lacks_tls = false;
+    int wanted = mysql_real_connect_start(&connected, self->connection, host->name, server->user,
+                                          server->password ? server->password : "",
+                                          server->database, (unsigned)host->port, NULL, 0);
+    while (wanted) {
+        int ready = await(self, wanted);
+        if (needs_tls && !is_greeted && is_connected(self)) {
+            is_greeted = true;
+            lacks_tls = greeting_lacks_tls(self);
+            if (lacks_tls) hang_up(self);
+        }
+        wanted = mysql_real_connect_cont(&connected, self->connection, ready);
+    }
+    if (!connected && !lacks_tls) return failure(self, err);
+    if (!needs_tls || mysql_get_ssl_cipher(self->connection)) return OK;
+    error_describe(err, ERR_IO, NO_SPAN, "the URL asks for TLS, which the server does not offer");
+    error_hint(err, "give the server a certificate, or write sslMode=PREFERRED");
+    return ERR_IO;
+}
+
 static Status mysql_link_connect(Link base, Link **out, Error *err) {
     Mysql *self = NEW(Mysql);
     self->base = base;
     *out = &self->base;
-    MYSQL *connection = self->connection = mysql_init(NULL), *connected = NULL;
+    MYSQL *connection = self->connection = mysql_init(NULL);
     if (!connection || mysql_options(connection, MYSQL_OPT_NONBLOCK, &(size_t){CALL_STACK_BYTES}))
         memory_exhausted("a connection to MySQL");
     mysql_options(connection, MYSQL_OPT_PROTOCOL, &(unsigned){MYSQL_PROTOCOL_TCP});
@@ -194,19 +239,7 @@ static Status mysql_link_connect(Link base, Link **out, Error *err) {
     mysql_options(connection, MARIADB_OPT_RESTRICTED_AUTH,
                   "mysql_native_password,caching_sha2_password,sha256_password,client_ed25519");
     TRY(set_up_tls(self, err));
-    const JdbcServer *server = base.server;
-    const JdbcHost *host = server->hosts.items;
-    int wanted = mysql_real_connect_start(&connected, connection, host->name, server->user,
-                                          server->password ? server->password : "",
-                                          server->database, (unsigned)host->port, NULL, 0);
-    while (wanted) wanted = mysql_real_connect_cont(&connected, connection, await(self, wanted));
-    if (!connected) return failure(self, err);
-    if (server->tls >= TLS_REQUIRED && !mysql_get_ssl_cipher(connection)) {
-        error_describe(err, ERR_IO, NO_SPAN,
-                       "the URL asks for TLS, which the server does not offer");
-        error_hint(err, "give the server a certificate, or write sslMode=PREFERRED");
-        return ERR_IO;
-    }
+    TRY(log_in(self, err));
     link_established(&self->base, mysql_get_socket(connection));
     return set_up_session(self, err);
 }
