@@ -45,6 +45,11 @@ typedef struct {
 BadRecords bad_records_open(const FormatSpec *spec, const Reporter *reporter, bool ignore);
 void bad_records_close(BadRecords *bad); /* Reports the totals. */
 
+/* Whether the job goes on after a bad record. */
+static inline bool bad_records_are_survived(const BadRecords *bad) {
+    return bad->ignore || bad->spec.diverts;
+}
+
 /* In both, `err` holds the cause on entry, and perhaps a hint. OK means that it was noted, and
  * that the caller is to skip the record, or to leave the value NULL and keep the row. */
 COLD MUST_USE Status bad_record(BadRecords *bad, Record record, Error *err);

@@ -1,9 +1,9 @@
 #include "format/raw.h"
 
 #include "format/bad_records.h"
+#include "format/charset.h"
 #include "format/text_input.h"
 
-#include <iconv.h>
 #include <strings.h>
 
 typedef enum { BIG_ENDIAN_ORDER, LITTLE_ENDIAN_ORDER } ByteOrder;
@@ -70,18 +70,6 @@ static const char *unmarked_charset(const RawColumn *raw) {
     return raw->wide ? raw->wide->big_name : raw->config.charset;
 }
 
-/* Appends the converted text. False at a character that either side lacks. */
-static bool convert(iconv_t converter, Str text, Buffer *out) {
-    enum { GREATEST_GROWTH = 12, ROOM_FOR_SHIFTS = 16 };
-    size_t room = text.size * GREATEST_GROWTH + ROOM_FOR_SHIFTS;
-    char *at = buffer_reserve(out, room);
-    char *from = (char *)text.data;
-    size_t inexact = iconv(converter, &from, &text.size, &at, &room);
-    iconv(converter, NULL, NULL, &at, &room); /* Back to the initial state, for the next value. */
-    buffer_commit(out, at);
-    return inexact != (size_t)-1;
-}
-
 static void copy_number(const RawColumn *raw, char *to, const char *from) {
     size_t size = raw->fixed_size;
     bool reverses = raw->config.byte_order == BIG_ENDIAN_ORDER;
@@ -99,7 +87,7 @@ struct RawDecoder {
                    Error *err);
     iconv_t converter, little_converter;
     Buffer converted;
-    bool is_at_top, met_bad_utf8, has_warned;
+    bool is_at_top, is_in_long_line, met_bad_utf8, has_warned;
 };
 
 static Status read_view(RawDecoder *decoder, Str bytes, Arena *arena, Column *column, size_t row,
@@ -123,8 +111,8 @@ static Status read_converted(RawDecoder *decoder, Str bytes, Arena *arena, Colum
     if (is_little || (raw->wide && str_starts_with(bytes, raw->wide->big_mark)))
         bytes = str_from(bytes, raw->wide->big_mark.size);
     decoder->converted.size = 0;
-    if (!convert(is_little ? decoder->little_converter : decoder->converter, bytes,
-                 &decoder->converted)) {
+    if (!charset_convert(is_little ? decoder->little_converter : decoder->converter, bytes,
+                         &decoder->converted)) {
         error_describe(err, ERR_DATA, NO_SPAN, "the text is not valid %s: %s", raw->config.charset,
                        str_excerpt(bytes).text);
         error_hint(err, "check '%scharset', or declare the column as BYTES", raw->spec.prefix);
@@ -186,9 +174,11 @@ static Status read_lines(RawDecoder *decoder, FileInput *in, size_t max_rows, St
         TRY(text_input_begin(in, err));
     }
     decoder->is_at_top = false;
+    text_input_skip_long_line(in, &decoder->is_in_long_line);
     while (out->rows < max_rows) {
         Record record = {.origin = in->origin, .position = in->line};
-        if (!text_input_line(in, &record.bytes)) return text_input_check_unfinished(in, err);
+        if (!text_input_line(in, &record.bytes))
+            return text_input_reject_long_line(in, &decoder->bad, &decoder->is_in_long_line, err);
         TRY(read_record(decoder, record, arena, out, err));
         if (records) records[out->rows] = record.bytes;
         out->positions[out->rows++] = record.position;
@@ -226,10 +216,12 @@ static Status read_messages(Decoder *base, const MessageInput *in, Arena *arena,
 static void begin_file(Decoder *base, Str saved) {
     Reader fields = {.rest = saved};
     ((RawDecoder *)base)->is_at_top = !reader_int(&fields);
+    ((RawDecoder *)base)->is_in_long_line = reader_int(&fields);
 }
 
 static void save_file(const Decoder *base, Buffer *out) {
     buffer_put_int(out, !((const RawDecoder *)base)->is_at_top);
+    buffer_put_int(out, ((const RawDecoder *)base)->is_in_long_line);
 }
 
 static void close_decoder(Decoder *base) {
@@ -280,7 +272,7 @@ static Status write_value(const RawEncoder *encoder, const Column *column, size_
         return OK;
     }
     if (raw->wide && raw->wide->writes_mark && text.size) buffer_add(out, raw->wide->big_mark);
-    if (convert(encoder->converter, text, out)) return OK;
+    if (charset_convert(encoder->converter, text, out)) return OK;
     error_describe(err, ERR_DATA, NO_SPAN, "column \"%s\" has a character that %s lacks: %s",
                    raw->field->name, raw->config.charset, str_excerpt(text).text);
     error_hint(err, "set '%scharset' = 'UTF-8', or replace the character in the query",
@@ -335,13 +327,6 @@ static Encoder *open_encoder(const FormatSpec *spec) {
     return &encoder->base;
 }
 
-static bool is_known_charset(const char *name) {
-    /* iconv takes an empty name for the locale's, and //IGNORE for leave to drop characters. */
-    if (!*name || strchr(name, '/')) return false;
-    iconv_t converter = iconv_open("UTF-8", name);
-    return (intptr_t)converter != -1 && iconv_close(converter) == 0;
-}
-
 static Status check(Arena *arena, const FormatSpec *spec, void *config, const Properties *options,
                     Error *err) {
     if (spec->row->field_count != 1) {
@@ -362,7 +347,7 @@ static Status check(Arena *arena, const FormatSpec *spec, void *config, const Pr
         return ERR_SQL;
     }
     const char *charset = ((const RawConfig *)config)->charset;
-    if (is_known_charset(charset)) return OK;
+    if (charset_exists(charset)) return OK;
     error_describe(err, ERR_SQL,
                    properties_span(options, arena_printf(arena, "%scharset", spec->prefix)),
                    "the character set '%s' is not known", charset);

@@ -37,6 +37,29 @@ Status text_input_check_unfinished(const FileInput *in, Error *err) {
     return ERR_DATA;
 }
 
+Status text_input_reject_long_line(FileInput *in, BadRecords *bad, bool *is_in_long_line,
+                                   Error *err) {
+    enum { KEPT_BYTES = 4 << 10 };
+    if (in->bytes.size <= FORMAT_MAX_RECORD_BYTES) return OK;
+    /* Of a record of many lines, there is no telling where it ends. */
+    if (!bad_records_are_survived(bad) || memchr(in->bytes.data, '\n', FORMAT_MAX_RECORD_BYTES) ||
+        memchr(in->bytes.data, '\r', FORMAT_MAX_RECORD_BYTES - 1))
+        return text_input_check_unfinished(in, err);
+    Record record = {in->origin, in->line, {in->bytes.data, KEPT_BYTES}};
+    *is_in_long_line = true;
+    text_input_skip_long_line(in, is_in_long_line);
+    error_describe(err, ERR_DATA, NO_SPAN, "the line is longer than %d MB",
+                   FORMAT_MAX_RECORD_BYTES >> 20);
+    return bad_record(bad, record, err);
+}
+
+void text_input_skip_long_line(FileInput *in, bool *is_in_long_line) {
+    if (LIKELY(!*is_in_long_line)) return;
+    Str rest;
+    *is_in_long_line = !text_input_line(in, &rest);
+    if (*is_in_long_line) in->bytes = str_from(in->bytes, in->bytes.size);
+}
+
 bool text_input_line(FileInput *in, Str *line) {
     if (!in->bytes.size) return false;
     const char *newline = memchr(in->bytes.data, '\n', in->bytes.size);

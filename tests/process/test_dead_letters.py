@@ -1,6 +1,7 @@
 """'errors.table': what goes wrong is kept with its bytes, place and reason, and the job goes on."""
 
 import base64
+import gzip
 import json
 import os
 import random
@@ -121,6 +122,9 @@ def test_values_that_are_to_be_null_stay_null(weir):
     assert brief(weir) == [(2, "undecodable", b"2,2,2")]
 
 
+FAILS_FOR_2 = "SELECT 1 FROM t b WHERE b.id = a.id AND b.id * 2 / a.n < a.id"
+
+
 @pytest.mark.parametrize(
     ("query", "rows", "position"),
     [
@@ -130,6 +134,17 @@ def test_values_that_are_to_be_null_stay_null(weir):
         ("SELECT id, x FROM t, UNNEST(ARRAY[6 / n]) AS u(x)", ["1, 6", "3, 2"], 2),
         ("SELECT a.id FROM t a JOIN t b ON 3 / a.n = b.id", ["1", "3"], 2),
         ("SELECT a.id FROM t a JOIN t b ON a.id = b.id AND a.id / b.n > 0", ["1", "3"], None),
+        ("SELECT a.id FROM t a LEFT JOIN t b ON 3 / a.n = b.id", ["1", "3"], 2),
+        ("SELECT a.id FROM t a LEFT JOIN t b ON a.id = b.id AND a.id / b.n > 0", ["1", "3"], None),
+        (
+            "SELECT a.id FROM t a JOIN t b ON 3 / a.n IS NOT DISTINCT FROM NULLIF(b.n, 0)",
+            ["1", "3"],
+            2,
+        ),
+        ("SELECT id FROM t a WHERE NOT EXISTS (SELECT 1 FROM t WHERE id = 6 / a.n)", ["1"], 2),
+        (f"SELECT id FROM t a WHERE EXISTS ({FAILS_FOR_2})", ["3"], None),
+        (f"SELECT id FROM t a WHERE NOT EXISTS ({FAILS_FOR_2})", ["1"], None),
+        ("SELECT id FROM t LEFT JOIN UNNEST(ARRAY[6 / n]) AS u(x) ON TRUE", ["1", "3"], 2),
         ("SELECT 6 / SUM(n) FROM t GROUP BY id", ["2", "6"], None),
     ],
 )
@@ -138,6 +153,64 @@ def test_an_expression_may_fail_anywhere(weir, query, rows, position):
     result = weir.run(sql, "-D", "execution.runtime-mode=batch")
     assert sorted(result.rows) == [f"+I[{row}]" for row in rows]
     assert brief(weir) == [(position, "expression", position and b"2,0")]
+
+
+@pytest.mark.parametrize("condition", ["l.id = 3 / t.n", "l.id = t.id AND l.id / t.n >= 0"])
+def test_an_outer_lookup_does_not_pad_a_row_that_fails(weir, postgres, condition):
+    sql = REJECTS + source(weir, "1,1\n2,0\n4,4\n", "id INT, n INT, pt AS PROCTIME()")
+    sql += postgres.declare("l", "id INT", postgres.create("id int", (1,), (2,), (3,)))
+    sql += f"SELECT t.id, l.id > 0 FROM t LEFT JOIN l FOR SYSTEM_TIME AS OF t.pt ON {condition}"
+    assert weir.run(sql).rows == ["+I[1, true]", "+I[4, null]"]
+    assert brief(weir) == [(2, "expression", b"2,0")]
+
+
+def test_a_row_whose_pattern_condition_fails_does_not_meet_it(weir):
+    columns = "id INT, n INT, ts AS TO_TIMESTAMP_LTZ(id, 0), WATERMARK FOR ts AS ts"
+    sql = REJECTS + source(weir, "1,1\n2,0\n3,3\n", columns)
+    sql += """SELECT * FROM t MATCH_RECOGNIZE (ORDER BY ts MEASURES A.id AS id
+      PATTERN (A) DEFINE A AS 6 / A.n > 0)"""
+    assert weir.run(sql).rows == ["+I[1]", "+I[3]"]
+    assert [each["kind"] for each in letters(weir)] == ["expression"]
+
+
+def test_a_quote_that_a_later_row_closes_costs_only_its_line(weir):
+    content = '1,"a\n2,b,2\n3,",c",3\n4,"d\ne",4\n'
+    sql = REJECTS + source(weir, content, "id INT, s STRING, n INT")
+    assert weir.run(sql + "SELECT id FROM t").rows == ["+I[2]", "+I[3]", "+I[4]"]
+    assert brief(weir) == [(1, "undecodable", b'1,"a')]
+
+
+def test_text_after_an_object_is_kept(weir):
+    sql = REJECTS + source(weir, '{"n":1} x {"n":2}\n{"n":3}\n', "n INT", "json")
+    assert weir.run(sql + "SELECT n FROM t").rows == ["+I[1]", "+I[3]"]
+    assert brief(weir) == [(1, "undecodable", b'x {"n":2}')]
+
+
+@pytest.mark.parametrize(
+    ("form", "before", "after"),
+    [
+        ("csv", b"1\n", b"\n3\n"),
+        ("json", b'{"s":1}\n{"s":"', b'"}\n{"s":3}'),
+    ],
+    ids=["csv", "json"],
+)
+def test_a_line_past_the_limit_is_one_letter(weir, form, before, after):
+    megabyte = gzip.compress(b"x" * 2**20)
+    (weir.folder / "t.gz").write_bytes(
+        gzip.compress(before) + megabyte * 258 + gzip.compress(after)
+    )
+    sql = REJECTS + source(weir, "", "s STRING", form).replace("t.in", "t.gz")
+    assert weir.run(sql + "SELECT s FROM t").rows == ["+I[1]", "+I[3]"]
+    (letter,) = letters(weir)
+    assert (letter["source_position"], len(letter["record"])) == (2, 4096)
+
+
+def test_a_database_takes_letters_that_are_no_text(weir, database):
+    rejects = database.create("record text, row_values text")
+    sql = database.declare("rejects", "record STRING, row_values STRING", rejects)
+    sql += source(weir, b"a,1\nb\xff,\xc3\xa9\nc\0,0\n", "s STRING, n INT")
+    assert weir.run(sql + "SELECT s, 1 / n FROM t").rows == ["+I[a, 1]"]
+    assert database.rows(rejects) == [(r"b\xff,é", None), (r"c\x00,0", r"+I[c\x00, 0]")]
 
 
 def test_all_rows_of_one_large_batch_fail(weir):

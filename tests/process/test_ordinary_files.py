@@ -120,6 +120,8 @@ CSV_ONLY = {
 ONE_SAMPLE = {
     "header": ("sensors.csv", lambda s: "ID,At s,Temperature\n" + text_of(s)),
     "title": ("orders.csv", lambda s: "Orders 2024,,,,,,\n,,,,,,\n" + text_of(s) + ",,,,,,\n"),
+    "totals": ("orders.csv", lambda s: text_of(s) + "Total,,1258,1266663.80,,,\n,,,,,,\n"),
+    "totals that fit the columns": ("sensors.csv", lambda s: text_of(s) + "Total,,202.2\n"),
     "one array": ("orders.json", lambda s: json.dumps(objects(s))),
     "pretty array": ("orders.json", lambda s: json.dumps(objects(s), indent=2)),
     "pretty objects": (
@@ -186,8 +188,8 @@ def test_bare_json_numbers_keep_their_point(weir):
 @pytest.mark.parametrize(
     ("sample", "save", "status", "words"),
     [
-        ("orders.csv", lambda s: text_of(s) + "Total,,1258,1266663.80,,,\n", 1, "row of totals"),
-        ("sensors.csv", lambda s: text_of(s) + "Total,,202.2\n", 0, "line 8 looks like a row of"),
+        ("orders.csv", lambda s: text_of(s) + "Total,1258\n", 1, "row of totals"),
+        ("sensors.csv", lambda s: text_of(s) + "Total,7,202.2\n", 0, "line 8 looks like a row of"),
         ("sensors.csv", lambda s: "Readings,,\n" + text_of(s), 0, "looks like a header or a title"),
         ("sensors.csv", lambda s: "Id,Time,Degrees\n" + text_of(s), 1, "if this line is a header"),
         ("orders.csv", lambda s: text_of(s).replace(",", ", "), None, "'csv.trim-spaces'"),
@@ -201,6 +203,65 @@ def test_bare_json_numbers_keep_their_point(weir):
 )
 def test_the_rest_is_named(weir, sample, save, status, words):
     assert words in read(weir, sample, save(sample), status=status).stderr
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        [],
+        ["-D", "weir.batch-size=1", "-D", "weir.rehearse-restore=true"],
+        ["-D", "parallelism.default=3", "-D", "weir.piece-size=64"],
+    ],
+)
+def test_only_the_last_row_is_taken_for_totals(weir, flags):
+    content = "a,1,1\nTotal,,1\n" * 20
+    result = read(weir, "sensors.csv", content, "", *flags)
+    assert len(result.rows) == 39
+    assert "line 40 is skipped as a row of totals" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("content", "option", "rows"),
+    [
+        ("a,1,1\nTotal,1,1\n", "true", 1),
+        ("a,1,1\nTotal,,1\n", "false", 2),
+        ("a,,1\nTotal,,1\n", None, 2),
+        ("Total,,1\n", None, 1),
+    ],
+)
+def test_totals_that_may_be_data_go_by_the_option(weir, content, option, rows):
+    options = f"'csv.ignore-total-row' = '{option}'" if option else ""
+    assert len(read(weir, "sensors.csv", content, options).rows) == rows
+
+
+@pytest.mark.parametrize("top", ["Readings\n", "Readings,,\n,,\n", "Sensor,Time,Degrees\n"])
+def test_a_title_or_a_strange_header_is_never_counted(weir, top):
+    (weir.folder / "a.csv").write_text(top + text_of("sensors.csv"))
+    sql = f"""CREATE TABLE t ({SAMPLES["sensors.csv"]})
+      WITH ('connector' = 'filesystem', 'path' = 'a.csv', 'format' = 'csv' {{}});
+      SELECT COUNT(*) FROM t"""
+    assert "'csv.ignore-first-line'" in weir.run(sql.format(""), status=1).stderr
+    assert weir.run(sql.format(", 'csv.ignore-first-line' = 'true'")).rows[-1] == "+U[7]"
+
+
+@pytest.mark.parametrize("charset", ["GBK", "UTF-16", "UTF-16BE", "ISO-2022-JP"])
+def test_files_are_written_in_their_charset(weir, charset):
+    sql = f"""CREATE TABLE t (s STRING) WITH ('connector' = 'filesystem', 'path' = 'out',
+      'format' = 'csv', 'charset' = '{charset}', 'sink.rolling-policy.file-size' = '30b');
+      INSERT INTO t VALUES {", ".join(["('温度')"] * 20)}"""
+    weir.run(sql, "-D", "weir.batch-size=2")
+    parts = [part.read_bytes().decode(charset) for part in (weir.folder / "out").iterdir()]
+    assert len(parts) > 1
+    assert "".join(parts).replace('"', "") == "温度\n" * 20
+
+
+def test_a_character_that_the_charset_lacks_names_its_row(weir):
+    (weir.folder / "a.txt").write_text("Zoë\n温度\n", encoding="utf-8")
+    sql = """CREATE TABLE t (s STRING)
+      WITH ('connector' = 'filesystem', 'path' = 'a.txt', 'format' = 'raw');
+      CREATE TABLE u WITH ('connector' = 'filesystem', 'path' = 'out', 'format' = 'json',
+      'charset' = 'LATIN1') AS SELECT s FROM t"""
+    assert "line 2: the row has a character that LATIN1 lacks" in weir.run(sql, status=1).stderr
 
 
 @pytest.mark.parametrize("charset", ["GBK", "UTF-16"])
@@ -228,7 +289,7 @@ def test_what_is_no_character_spoils_only_its_own_value(weir, charset, junk):
     [
         ("'path' = 'x', 'charset' = ^'KLINGON'", "iconv -l"),
         ("'path' = 'x', 'charset' = ^'GBK//IGNORE'", "iconv -l"),
-        ("'path' = 'x', 'charset' = ^'GBK'", "writes UTF-8"),
+        ("'path' = '-', 'charset' = ^'GBK'", "through iconv"),
         ("'path' = 'x', 'csv.decimal-separator' = ^','", "writes a point"),
     ],
 )

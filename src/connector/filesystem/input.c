@@ -1,7 +1,7 @@
 #include "connector/filesystem/input.h"
 
 #include "base/hash.h"
-#include "connector/filesystem/charset.h"
+#include "format/charset.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -3,6 +3,7 @@
  * open file. A restart cuts every recorded file to its length, publishes it, and begins new ones.
  */
 #include "connector/sink.h"
+#include "format/charset.h"
 
 #include "base/clock.h"
 #include "base/files.h"
@@ -423,7 +424,8 @@ Status file_sink_open(const void *any_config, const ConnectorContext *context, S
         .encoder = config->format.format->open_encoder(&config->format),
         .place_in_job = context->sinks->count,
     };
-    if (!config->partition_keys.count && !config->format.format->record_unit)
+    if (config->charset) sink->encoder = charset_encoder_open(sink->encoder, config->charset);
+    if (!config->partition_keys.count && !config->format.format->record_unit && !config->charset)
         sink->base.line_format = &config->format;
     snprintf(sink->writer, sizeof sink->writer, "%013" PRId64 "-%016" PRIx64, clock_wall_ms(),
              random);

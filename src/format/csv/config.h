@@ -1,10 +1,11 @@
 /* config.h: the options of the CSV format, checked, and the two ways to open it.
  *
  *   layout    settles a file's separator, and what stands above its first row
+ *   totals    tells a row of totals at its end
  *   scan      cuts runs of ordinary records into fields, with vector instructions
  *   record    cuts any one record, a byte at a time; it defines the syntax
  *   convert   turns the fields into columns
- *   decoder   drives those four
+ *   decoder   drives those five
  */
 #pragma once
 
@@ -33,6 +34,7 @@ typedef struct {
     bool allows_trailing_delimiter, ignores_extra_fields;
     bool fails_on_missing_fields, fills_missing_fields; /* Neither, unless the option is set. */
     bool skips_first_line, detects_header;
+    bool skips_totals, detects_totals;
 } CsvConfig;
 
 Decoder *csv_decoder_open(const FormatSpec *spec, const Demand *demand, const Reporter *reporter);

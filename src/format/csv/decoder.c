@@ -3,6 +3,7 @@
 #include "format/csv/convert.h"
 #include "format/csv/layout.h"
 #include "format/csv/record.h"
+#include "format/csv/totals.h"
 #include "format/text_input.h"
 
 #include <inttypes.h>
@@ -19,7 +20,7 @@ typedef struct {
     Str *fields;     /* Of one record. */
 
     /* Of the current file: */
-    bool is_settled;
+    bool is_settled, is_in_long_line;
     CsvLayout layout;
     CsvDialect dialect;
 
@@ -62,16 +63,19 @@ static void rows_add(CsvRows *rows, const CsvRecord *record, const Str *fields, 
 
 /* `,,` is how a sink writes a row of NULLs, and how a spreadsheet, which also writes a header or
  * has a separator of its own, writes an empty row. */
+static bool skips_empty_rows(const CsvDecoder *decoder) {
+    const char *null_literal = decoder->config->null_literal;
+    bool from_spreadsheet = decoder->layout.header_line || decoder->layout.delimiter;
+    return from_spreadsheet && !(null_literal && !null_literal[0]);
+}
+
 static bool is_no_row(const CsvDecoder *decoder, const CsvRecord *record) {
     size_t columns = decoder->converter.row->field_count;
     if (record->kind != RECORD_FIELDS) return record->kind == RECORD_COMMENT;
     if (record->filled_count || columns == 1) return false;
     if (record->field_count == 1) return !str_trim(record->text).size;
     if (!csv_record_is_empty(&decoder->dialect, record)) return false;
-    if (record->field_count != columns) return true;
-    const char *null_literal = decoder->config->null_literal;
-    bool from_spreadsheet = decoder->layout.header_line || decoder->layout.delimiter;
-    return from_spreadsheet && !(null_literal && !null_literal[0]);
+    return record->field_count != columns || skips_empty_rows(decoder);
 }
 
 static COLD void describe_field_count(const CsvDecoder *decoder, const CsvRecord *record,
@@ -193,40 +197,109 @@ static Status settle(CsvDecoder *decoder, FileInput *in, Arena *arena, Error *er
     return OK;
 }
 
+/* Whether a record of many lines is the work of a stray quote: it has the wrong number of fields,
+ * while its second line alone has the right one. */
+static bool swallows_rows(const CsvDecoder *decoder, const CsvRecord *record, Str later_lines,
+                          Arena *arena) {
+    size_t columns = decoder->converter.row->field_count;
+    if (record->filled_count > columns) {
+        if (decoder->config->ignores_extra_fields) return false;
+    } else if (record->field_count >= columns || decoder->config->fills_missing_fields) {
+        return false;
+    }
+    return csv_first_line(&decoder->dialect, later_lines, arena).field_count == columns;
+}
+
+/* A quote that is not closed within the limit, or only by a later row's, costs just its line. */
+static CsvRecord read_record(CsvDecoder *decoder, const FileInput *in, Arena *arena) {
+    CsvRecord record = csv_record_read(&decoder->dialect, in->bytes, in->at_end, decoder->fields,
+                                       decoder->converter.row->field_count, arena);
+    bool is_endless = record.kind == RECORD_UNFINISHED && in->bytes.size > FORMAT_MAX_RECORD_BYTES;
+    if (LIKELY(record.lines <= 1 && !is_endless)) return record;
+    CsvRecord line = csv_first_line(&decoder->dialect, in->bytes, arena);
+    if (line.kind != RECORD_BROKEN || line.size == in->bytes.size) return record;
+    return is_endless || swallows_rows(decoder, &record, str_from(record.text, line.size), arena)
+               ? line
+               : record;
+}
+
+/* Under 'ignore-parse-errors' it gives what it can, as in Flink. */
+static bool is_at_heading(const CsvDecoder *decoder, const FileInput *in) {
+    return decoder->layout.is_heading && in->line == decoder->layout.doubtful_line &&
+           decoder->config->detects_header && !decoder->config->ignores_errors;
+}
+
+static COLD Status refuse_heading(CsvDecoder *decoder, Str text, int64_t line, Error *err) {
+    error_describe(err, ERR_DATA, NO_SPAN,
+                   "this looks like a title, or a header with other names than the table's");
+    return csv_blame(&decoder->converter, text, line, CSV_WHOLE_RECORD, err);
+}
+
 static Status cut_file(CsvDecoder *decoder, FileInput *in, CsvRows *rows, Arena *arena,
                        Error *err) {
     bool scans = csv_can_scan(&decoder->dialect);
+    text_input_skip_long_line(in, &decoder->is_in_long_line);
     while (in->bytes.size && rows->count < rows->capacity) {
-        if (scans && decoder->scan(&decoder->dialect, decoder->index, in, rows, arena)) continue;
-        CsvRecord record = csv_record_read(&decoder->dialect, in->bytes, in->at_end,
-                                           decoder->fields, rows->column_count, arena);
-        if (record.kind == RECORD_UNFINISHED) return text_input_check_unfinished(in, err);
-        TRY(take_record(decoder, rows, &record, in->line, err));
+        bool is_heading = is_at_heading(decoder, in);
+        if (scans && !is_heading &&
+            decoder->scan(&decoder->dialect, decoder->index, in, rows, arena))
+            continue;
+        CsvRecord record = read_record(decoder, in, arena);
+        if (record.kind == RECORD_UNFINISHED)
+            return text_input_reject_long_line(in, &decoder->converter.bad,
+                                               &decoder->is_in_long_line, err);
+        TRY(is_heading ? refuse_heading(decoder, record.text, in->line, err)
+                       : take_record(decoder, rows, &record, in->line, err));
         in->bytes = str_from(in->bytes, record.size);
         in->line += record.lines;
     }
     return OK;
 }
 
-/* A file's end is not known yet when its last line is read, but the bytes at hand do run out. Where
- * other rows have such a label too, it is data. */
-static bool ends_in_totals(const CsvRows *rows, const FileInput *in, const Decoded *out) {
-    if (!out->rows || rows->column_count < 2 || str_trim(in->bytes).size) return false;
-    size_t last = rows->count - 1;
-    if (out->positions[out->rows - 1] != rows->positions[last] ||
-        !csv_is_total_row(rows->records[last]))
-        return false;
-    for (size_t row = 0; row < last; row++)
-        if (csv_is_total_row(rows->records[row])) return false;
+/* Whether the bytes give no row. A spreadsheet's empty rows do not. */
+static bool is_filler(const CsvDecoder *decoder, Str bytes) {
+    int delimiter = skips_empty_rows(decoder) ? decoder->dialect.delimiter.data[0] : '\n';
+    for (size_t i = 0; i < bytes.size; i++)
+        if (bytes.data[i] != '\n' && bytes.data[i] != '\r' && bytes.data[i] != delimiter)
+            return false;
     return true;
 }
 
-static COLD void warn_of_totals(CsvDecoder *decoder, int64_t line) {
+/* Where other rows have such a label too, it is likely data. */
+static COLD void warn_of_totals(CsvDecoder *decoder, const CsvRows *rows) {
+    size_t last = rows->count - 1;
+    for (size_t row = 0; row < last; row++)
+        if (csv_is_total_row(rows->records[row])) return;
     if (!tally_add(&decoder->totals)) return;
     report_warning(decoder->reporter,
-                   "%s looks like a row of totals, but is read as a row; remove it from the "
-                   "file, or leave it out with WHERE",
-                   csv_place(&decoder->converter, line).text);
+                   "%s looks like a row of totals, but is read as a row; "
+                   "'%signore-total-row' = 'true' skips it",
+                   csv_place(&decoder->converter, rows->positions[last]).text,
+                   decoder->converter.bad.spec.prefix);
+}
+
+/* Takes out a last row of totals. It is left unread until the file is known to end there. */
+static void drop_totals(CsvDecoder *decoder, FileInput *in, CsvRows *rows, Arena *arena) {
+    if (!rows->count) return;
+    Str record = rows->records[rows->count - 1];
+    int64_t line = rows->positions[rows->count - 1];
+    Str rest = {record.data, (size_t)(in->bytes.data + in->bytes.size - record.data)};
+    if (!is_filler(decoder, str_from(rest, record.size))) return;
+    TotalsVerdict verdict =
+        csv_judge_totals(&decoder->converter, &decoder->layout, &decoder->dialect, record, arena);
+    if (verdict == TOTALS_POSSIBLE) warn_of_totals(decoder, rows);
+    if (verdict != TOTALS_CERTAIN) return;
+    rows->count--;
+    if (!in->at_end) {
+        in->bytes = rest;
+        in->line = line;
+    } else if (decoder->config->detects_totals && tally_add(&decoder->totals)) {
+        report_warning(
+            decoder->reporter,
+            "%s is skipped as a row of totals ('%signore-total-row' = 'false' reads it): %s",
+            csv_place(&decoder->converter, line).text, decoder->converter.bad.spec.prefix,
+            str_excerpt(record).text);
+    }
 }
 
 static Status read_file(Decoder *base, FileInput *in, size_t max_rows, Arena *arena, Decoded *out,
@@ -237,11 +310,11 @@ static Status read_file(Decoder *base, FileInput *in, size_t max_rows, Arena *ar
     if (!decoder->is_settled) TRY(settle(decoder, in, arena, err));
     if (!decoder->is_settled) return OK;
     CsvRows rows = rows_begin(decoder, MIN(max_rows, in->bytes.size), arena);
-    Status status =
-        finish(decoder, &rows, cut_file(decoder, in, &rows, arena, err), arena, out, err);
+    Status status = cut_file(decoder, in, &rows, arena, err);
+    if (status == OK) drop_totals(decoder, in, &rows, arena);
+    status = finish(decoder, &rows, status, arena, out, err);
     bad_records_end_file(&decoder->converter.bad, rows.records, arena, out);
     TRY(status);
-    if (ends_in_totals(&rows, in, out)) warn_of_totals(decoder, out->positions[out->rows - 1]);
     bool kept_doubtful_line = out->rows && out->positions[0] == decoder->layout.doubtful_line;
     if (kept_doubtful_line && decoder->config->detects_header && tally_add(&decoder->doubts))
         report_warning(decoder->reporter,
@@ -261,6 +334,8 @@ static void begin_file(Decoder *base, Str saved) {
     layout.header_line = reader_int(&reader);
     decoder->is_settled = !reader.damaged;
     layout.decimal_mark = (DecimalMark)reader_int(&reader); /* Older checkpoints end before it. */
+    layout.is_dense = reader_int(&reader);
+    decoder->is_in_long_line = reader_int(&reader);
     adopt_layout(decoder, layout);
 }
 
@@ -270,6 +345,8 @@ static void save_file(const Decoder *base, Buffer *out) {
     buffer_put_int(out, decoder->layout.delimiter);
     buffer_put_int(out, decoder->layout.header_line);
     buffer_put_int(out, decoder->layout.decimal_mark);
+    buffer_put_int(out, decoder->layout.is_dense);
+    buffer_put_int(out, decoder->is_in_long_line);
 }
 
 /* A message is most often one record, but each line of it counts. */

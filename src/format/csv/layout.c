@@ -38,6 +38,7 @@ typedef struct {
     CsvRecord record;
     LineKind kind;
     const Candidate *candidate;
+    size_t words_for_values; /* Fields that do not convert, and mark no missing value. */
 } Line;
 
 static Str skip_word_breaks(Str text) {
@@ -69,7 +70,8 @@ static LineKind header_kind(const Type *row, const Str *fields) {
     return kind;
 }
 
-static LineKind classify(Sniffer *sniffer, const CsvRecord *record) {
+static LineKind classify(Sniffer *sniffer, Line *line) {
+    const CsvRecord *record = &line->record;
     CsvConverter *converter = sniffer->converter;
     size_t columns = converter->row->field_count;
     if (record->kind != RECORD_FIELDS)
@@ -82,11 +84,15 @@ static LineKind classify(Sniffer *sniffer, const CsvRecord *record) {
         if (header != LINE_OTHER) return header;
     }
     size_t filled = 0;
+    bool all_readable = true;
     for (size_t i = 0; i < columns; i++) {
-        if (!csv_field_is_readable(converter, i, sniffer->fields[i], sniffer->arena))
-            return LINE_SHAPED;
-        filled += str_trim(sniffer->fields[i]).size > 0;
+        Str text = str_trim(sniffer->fields[i]);
+        bool is_readable = csv_field_is_readable(converter, i, sniffer->fields[i], sniffer->arena);
+        all_readable &= is_readable;
+        line->words_for_values += !is_readable && !is_placeholder(text);
+        filled += text.size > 0;
     }
+    if (!all_readable) return LINE_SHAPED;
     return filled > 1 || columns == 1 ? LINE_ROW : LINE_SPARSE;
 }
 
@@ -103,7 +109,7 @@ static bool next_line(Sniffer *sniffer, bool counts, Line *best) {
         line.record = csv_record_read(dialect, rest->bytes, rest->at_end, sniffer->fields,
                                       sniffer->converter->row->field_count, sniffer->arena);
         if (line.record.kind == RECORD_UNFINISHED) return false;
-        line.kind = classify(sniffer, &line.record);
+        line.kind = classify(sniffer, &line);
         is_blank |= line.kind == LINE_BLANK;
         tallied[i] = *line.candidate;
         tallied[i].rows += line.kind == LINE_ROW;
@@ -162,7 +168,7 @@ static bool take_separator_line(Sniffer *sniffer, Str *delimiter) {
     FileInput *rest = &sniffer->rest;
     const CsvDialect whole_line = {STR("\n"), CSV_NO_CHARACTER, CSV_NO_CHARACTER, false, false};
     CsvRecord line = csv_record_read(&whole_line, rest->bytes, rest->at_end, NULL, 0, NULL);
-    if (line.kind == RECORD_UNFINISHED) return false;
+    if (line.kind == RECORD_UNFINISHED) return rest->bytes.size > MAX_BYTES;
     Str start = STR("sep=");
     if (line.text.size != start.size + 1 || !str_starts_with(line.text, start)) return true;
     unsigned char named = (unsigned char)line.text.data[start.size];
@@ -220,6 +226,15 @@ static bool is_doubtful(const Sniffer *sniffer, const Line *line) {
            (line->kind == LINE_SHAPED && !has_number(line->record.text));
 }
 
+/* Whether a doubtful line above rows is beyond doubt: words where several values belong, or a lone
+ * text that is far too short for a row, or that a blank line sets apart. */
+static bool is_heading(const Sniffer *sniffer, const Line *line, bool is_set_apart) {
+    const CsvConverter *converter = sniffer->converter;
+    if (line->words_for_values > 1) return true;
+    if (line->record.filled_count != 1 || converter->config->fills_missing_fields) return false;
+    return is_set_apart || (line->record.field_count == 1 && converter->row->field_count > 2);
+}
+
 static bool may_grow(const Sniffer *sniffer) {
     return !sniffer->rest.at_end && !sniffer->is_window;
 }
@@ -230,7 +245,8 @@ static Status read_top(Sniffer *sniffer, FileInput *first_row, CsvLayout *out, b
                        Error *err) {
     const Candidate *rival;
     const Candidate *best = leader(sniffer, &rival);
-    Str first_text = {0};
+    Line first = {0};
+    bool is_set_apart = false;
     for (size_t count = 0; count < MAX_LINES; count++) {
         int64_t number = sniffer->rest.line;
         Line line;
@@ -241,13 +257,16 @@ static Status read_top(Sniffer *sniffer, FileInput *first_row, CsvLayout *out, b
         if (line.kind == LINE_REORDERED_HEADER && !best->rows)
             return refuse_order(sniffer, &line, number, err);
         if (line.kind == LINE_HEADER && !best->rows) {
-            *out = (CsvLayout){delimiter_of(sniffer, line.candidate), number, .title = first_text};
+            *out = (CsvLayout){delimiter_of(sniffer, line.candidate), number,
+                               .title = first.record.text};
             *first_row = sniffer->rest;
             *settled = true;
             return OK;
         }
-        if (!first_text.data && line.kind != LINE_BLANK) {
-            first_text = line.record.text;
+        if (number == out->doubtful_line + first.record.lines)
+            is_set_apart = line.kind == LINE_BLANK;
+        if (first.kind == LINE_BLANK && line.kind != LINE_BLANK) {
+            first = line;
             if (!out->header_line && is_doubtful(sniffer, &line)) out->doubtful_line = number;
         }
         best = leader(sniffer, &rival);
@@ -257,6 +276,7 @@ static Status read_top(Sniffer *sniffer, FileInput *first_row, CsvLayout *out, b
     if (default_ties && has_column(sniffer->converter->row, has_fraction))
         return refuse_tie(sniffer, rival, err);
     out->delimiter = delimiter_of(sniffer, rival ? sniffer->candidates : best);
+    out->is_heading = out->doubtful_line && best->rows && is_heading(sniffer, &first, is_set_apart);
     *settled = true;
     return OK;
 }
@@ -275,13 +295,16 @@ static void study_row(const Sniffer *sniffer, const CsvRecord *record, CsvLayout
     const Type *row = sniffer->converter->row;
     bool has_text = false;
     out->is_spaced = true;
+    bool is_dense = record->field_count >= row->field_count;
     for (size_t i = 0; i < MIN(row->field_count, record->field_count); i++) {
         const Type *type = row->fields[i].type;
         if (!out->decimal_mark && type_is_number(type))
             out->decimal_mark = number_decimal_mark(sniffer->fields[i]);
+        is_dense &= str_trim(sniffer->fields[i]).size > 0;
         has_text |= i && type_is_text(type);
         out->is_spaced &= !i || str_starts_with(sniffer->fields[i], STR(" "));
     }
+    out->is_dense |= is_dense;
     out->is_spaced &= has_text && record->field_count > 2;
 }
 

@@ -12,6 +12,8 @@ typedef struct {
     int64_t header_line;      /* Zero: there is no header. */
     Str title;                /* The first text above the header, if any. */
     int64_t doubtful_line;    /* The first, if it looks like a header or title and is kept; or 0. */
+    bool is_heading;          /* That line is no row, whichever columns the query reads. */
+    bool is_dense;            /* Its first row has no blank field. */
     DecimalMark decimal_mark; /* As its first rows show it. */
     bool is_spaced;           /* A space follows each delimiter of its first row. */
 } CsvLayout;

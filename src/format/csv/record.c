@@ -18,6 +18,10 @@ static bool is_line_end(char c) {
     return c == '\n' || c == '\r';
 }
 
+static size_t line_end_size(Str rest) {
+    return str_starts_with(rest, STR("\r\n")) ? 2 : rest.size > 0;
+}
+
 static bool at_delimiter(const Cursor *cursor, const char *at) {
     Str delimiter = cursor->dialect->delimiter;
     return *at == delimiter.data[0] &&
@@ -136,8 +140,15 @@ CsvRecord csv_record_read(const CsvDialect *dialect, Str bytes, bool at_end, Str
         skip_to_line_end(&cursor);
     }
     record.text = (Str){bytes.data, (size_t)(cursor.at - bytes.data)};
-    Str rest = str_from(bytes, record.text.size);
-    record.size = record.text.size + (str_starts_with(rest, STR("\r\n")) ? 2 : rest.size > 0);
+    record.size = record.text.size + line_end_size(str_from(bytes, record.text.size));
     record.lines = cursor.line_ends + 1;
     return record;
+}
+
+CsvRecord csv_first_line(const CsvDialect *dialect, Str bytes, Arena *arena) {
+    Cursor cursor = {dialect, bytes.data, bytes.data + bytes.size, .arena = arena};
+    skip_to_line_end(&cursor);
+    Str rest = str_from(bytes, (size_t)(cursor.at - bytes.data));
+    bytes.size -= rest.size - line_end_size(rest);
+    return csv_record_read(dialect, bytes, true, NULL, 0, arena);
 }

@@ -28,6 +28,9 @@ typedef struct {
 CsvRecord csv_record_read(const CsvDialect *dialect, Str bytes, bool at_end, Str *fields,
                           size_t max_fields, Arena *arena);
 
+/* The first line as a record of its own, whatever quotes it leaves open. */
+CsvRecord csv_first_line(const CsvDialect *dialect, Str bytes, Arena *arena);
+
 /* The text between a field's quotes, or of a field with escapes, as it is meant. */
 Str csv_unescape(const CsvDialect *dialect, Str text, bool quoted, Arena *arena);
 

@@ -24,6 +24,7 @@ typedef struct {
     Expect expect;
     bool is_mid_line;
     int64_t array_line;
+    bool is_in_long_line;
 } Layout;
 
 typedef struct {
@@ -65,7 +66,13 @@ static Str usable_bytes(const Run *run) {
 
 static Status wait_for_more(Run *run) {
     run->needs_more = true;
-    return text_input_check_unfinished(&run->in, run->err);
+    /* The rest of an array's line holds other records. */
+    if (run->is_message || is_in_array(run)) return text_input_check_unfinished(&run->in, run->err);
+    size_t size = run->in.bytes.size;
+    TRY(text_input_reject_long_line(&run->in, &run->decoder->bad, &run->layout.is_in_long_line,
+                                    run->err));
+    if (run->in.bytes.size < size) run->layout.is_mid_line = false;
+    return OK;
 }
 
 static void advance(Run *run, size_t bytes) {
@@ -90,10 +97,6 @@ static bool take_rest(Run *run, Record *rest) {
     return true;
 }
 
-static bool outlives_errors(const JsonDecoder *decoder) {
-    return decoder->bad.ignore || decoder->bad.spec.diverts;
-}
-
 /* Gives up on the line or message, for a problem `offset` bytes on, which may be on a later line.
  */
 static COLD Status reject(Run *run, size_t offset, const char *problem) {
@@ -116,7 +119,8 @@ static COLD Status reject(Run *run, size_t offset, const char *problem) {
 /* Gives up on just one value of a file, if `measure` can tell where it ends. */
 static COLD Status reject_value(Run *run, BrokenEnd (*measure)(Str), size_t offset,
                                 const char *problem) {
-    if (run->is_message || !outlives_errors(run->decoder)) return reject(run, offset, problem);
+    if (run->is_message || !bad_records_are_survived(&run->decoder->bad))
+        return reject(run, offset, problem);
     BrokenEnd extent = measure(usable_bytes(run));
     if (extent.needs_more && !run->in.at_end) return wait_for_more(run);
     if (!extent.size) return reject(run, offset, problem);
@@ -142,6 +146,10 @@ static COLD Status reject_open_array(Run *run) {
 static COLD Status skip_trailing_text(Run *run) {
     Record rest;
     if (!take_rest(run, &rest)) return wait_for_more(run);
+    if (run->decoder->bad.spec.diverts && !run->is_message) {
+        error_describe(run->err, ERR_DATA, NO_SPAN, "invalid JSON: text follows the value");
+        return bad_record(&run->decoder->bad, rest, run->err);
+    }
     if (tally_add(&run->decoder->trailing_texts))
         report_warning(run->decoder->bad.reporter, "%s: ignored the text after the JSON value: %s",
                        origin_place(rest.origin, rest.position).text, str_excerpt(rest.bytes).text);
@@ -213,7 +221,7 @@ static Status read_unusual_object(Run *run) {
     /* Where the job goes on after errors, a line that is cut short must not take the next with it.
      */
     bool is_pretty = spans_lines && str_trim((Str){bytes.data, scan.end}).size == 1;
-    if (spans_lines && (is_pretty || !outlives_errors(decoder)))
+    if (spans_lines && (is_pretty || !bad_records_are_survived(&decoder->bad)))
         scan = scan_in_windows(decoder, bytes, false);
     if (scan.is_cut_short && scan.end == bytes.size && (!run->in.at_end || is_clipped))
         return wait_for_more(run);
@@ -377,6 +385,7 @@ static Status read_file_records(Run *run, size_t max_rows) {
         TRY(text_input_begin(&run->in, run->err));
         run->layout.expect = EXPECT_RECORD;
     }
+    text_input_skip_long_line(&run->in, &run->layout.is_in_long_line);
     return read_records(run, max_rows);
 }
 
@@ -419,6 +428,7 @@ static void begin_file(Decoder *base, Str saved) {
     layout->expect = (Expect)reader_int(&fields);
     layout->is_mid_line = reader_int(&fields);
     layout->array_line = reader_int(&fields);
+    layout->is_in_long_line = reader_int(&fields);
 }
 
 static void save_file(const Decoder *base, Buffer *out) {
@@ -426,6 +436,7 @@ static void save_file(const Decoder *base, Buffer *out) {
     buffer_put_int(out, layout->expect);
     buffer_put_int(out, layout->is_mid_line);
     buffer_put_int(out, layout->array_line);
+    buffer_put_int(out, layout->is_in_long_line);
 }
 
 static void close_decoder(Decoder *base) {

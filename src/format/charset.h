@@ -1,17 +1,25 @@
-/* charset.h: a stream of text in some other encoding, turned into UTF-8 as it comes. */
+/* charset.h: text in some other encoding, to and from UTF-8. */
 #pragma once
 
-#include "base/buffer.h"
+#include "format/format.h"
 
 #include <iconv.h>
 
+bool charset_exists(const char *name);
+
+/* Appends one whole text, converted. False at a character that either side lacks. */
+bool charset_convert(iconv_t converter, Str text, Buffer *out);
+
+/* Writes the files of a text format in a charset, which must exist. It owns `plain`. */
+Encoder *charset_encoder_open(Encoder *plain, const char *charset);
+
+/* A stream that is turned into UTF-8 as it comes. */
 typedef struct {
     iconv_t converter;
     size_t unit_size; /* Of a newline: how far to skip over what is no character. */
     Buffer pending;   /* The caller appends what it reads. */
 } Recoder;
 
-bool charset_exists(const char *name);
 Recoder recoder_open(const char *charset); /* Which must exist. */
 void recoder_close(Recoder *recoder);
 
