@@ -27,6 +27,8 @@ struct Sink {
     bool decides;
     /* Set by a sink that holds all it should until a commit: the job reads on after a barrier. */
     bool wants_barrier;
+    /* Likewise, but the job reads on once the checkpoint under way has been committed. */
+    bool wants_commit;
     /* Set while it has rows that a commit may leave unpublished, so that only the checkpoint can
      * bring them back. */
     bool holds_rows;

@@ -228,18 +228,19 @@ Status coordinator_begin_run(Coordinator *coordinator, Pipeline *pipeline, const
     return job_folder_keep_only(folder, coordinator->file, err);
 }
 
-static bool sink_wants_barrier(const Pipeline *pipeline) {
-    for (size_t i = 0; i < pipeline->sinks.count; i++)
-        if (pipeline->sinks.items[i].sink->wants_barrier) return true;
-    return false;
+static Status relieve_sinks(Coordinator *coordinator, int64_t now_ms, Error *err) {
+    const Pipeline *pipeline = coordinator->pipeline;
+    for (size_t i = 0; i < pipeline->sinks.count; i++) {
+        const Sink *sink = pipeline->sinks.items[i].sink;
+        if (sink->wants_barrier || sink->wants_commit) TRY(complete(coordinator, err));
+        if (sink->wants_barrier) coordinator->due_ms = now_ms;
+    }
+    return OK;
 }
 
 Status coordinator_tick(Coordinator *coordinator, int64_t now_ms, bool look_for_requests,
                         Error *err) {
-    if (sink_wants_barrier(coordinator->pipeline)) {
-        TRY(complete(coordinator, err));
-        coordinator->due_ms = now_ms;
-    }
+    TRY(relieve_sinks(coordinator, now_ms, err));
     if (coordinator->under_way)
         return atomic_load(&coordinator->written) ? complete(coordinator, err) : OK;
     const char *folder = job_of(coordinator)->folder;

@@ -5,7 +5,7 @@
 #include "connector/kafka/pack.h"
 #include "connector/kafka/shard.h"
 
-/* Records that are held back go out early once their copies take this much. */
+/* Records that are held back go out early, or stop the reading, once they take this much. */
 enum { MOST_HELD_BYTES = 16 << 20 };
 
 typedef struct {
@@ -101,7 +101,9 @@ static Status idle(Sink *sink, Error *err) {
     KafkaSink *kafka = (KafkaSink *)sink;
     if (kafka->latest.records.count && clock_steady_ms() >= kafka->flush_at_ms)
         TRY(explained(kafka, send_latest(kafka, err), err));
-    return explained(kafka, producer_check(&kafka->outlet->producer, err), err);
+    Producer *producer = &kafka->outlet->producer;
+    sink->wants_commit = arena_used_bytes(&producer->held_arena) >= MOST_HELD_BYTES;
+    return explained(kafka, producer_check(producer, err), err);
 }
 
 static Status write_rows(Sink *sink, const Batch *in, Error *err) {
