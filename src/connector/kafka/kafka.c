@@ -120,6 +120,7 @@ static Status configure_sink(const Planning *planning, TableFacts *out) {
     if (config->partitioner == PARTITIONER_ROUND_ROBIN && config->key_fields.count)
         return refuse(planning, "sink.partitioner",
                       "the partitioner 'round-robin' cannot be used with 'key.fields'");
+    out->keeps_order = config->key_fields.count && !config->upserts;
     out->exactly_once = out->needs_checkpoints = config->guarantee == GUARANTEE_EXACTLY_ONCE;
     if (!out->exactly_once) return OK;
     TRY(check_exactly_once(planning));
