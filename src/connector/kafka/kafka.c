@@ -1,7 +1,9 @@
 #include "connector/kafka/kafka.h"
 
+#include "base/remarks.h"
 #include "connector/kafka/options.h"
 #include "connector/kafka/planning.h"
+#include "connector/kafka/probe.h"
 
 /* `scope` is "scan.startup" or "scan.bounded". */
 static Status check_boundary(const Planning *planning, Boundary *boundary, const char *scope) {
@@ -162,6 +164,14 @@ static Status check_settled_options(const Planning *planning) {
     return status;
 }
 
+static void remark_on_lenient_options(const Properties *options) {
+    static const char *const keys[] = {"format", "sink.semantic", "scan.startup.mode"};
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        const Property *set = properties_find(options, keys[i]);
+        if (set) remark_unportable(set->key_span, NULL, "'upsert-kafka' with '%s'", set->key);
+    }
+}
+
 static Status configure_upserts(const Planning *planning) {
     const TableSpec *table = planning->table;
     KafkaConfig *config = planning->config;
@@ -173,6 +183,7 @@ static Status configure_upserts(const Planning *planning) {
         return ERR_SQL;
     }
     TRY(check_settled_options(planning));
+    remark_on_lenient_options(table->options);
     config->start.mode = AT_EDGE;
     for (size_t i = 0; i < table->primary_key.count; i++)
         LIST_PUSH(planning->arena, &config->key_fields,
@@ -237,6 +248,7 @@ const Connector kafka_connector = {
     .metadata = kafka_metadata,
     .list_metadata = kafka_list_metadata,
     .configure = configure_kafka,
+    .probe = kafka_probe,
     .open_source = kafka_open_source,
     .open_sink = kafka_open_sink,
     .describe_saved = snapshot_describe,
@@ -250,6 +262,7 @@ const Connector upsert_kafka_connector = {
     .options = upsert_options,
     .metadata = kafka_metadata,
     .configure = configure_upsert_kafka,
+    .probe = kafka_probe,
     .open_source = kafka_open_source,
     .open_sink = kafka_open_sink,
     .describe_saved = snapshot_describe,

@@ -35,6 +35,7 @@ const Option kafka_options[] = {
 
     {.key = "scan.startup.mode",
      OPT_CHOICE(KafkaConfig, start.mode, BOUNDARY_MODES, "earliest-offset", "redis-offsets"),
+     .weir_choice = "redis-offsets",
      .fallback = "group-offsets",
      .doc = "Where to start when there is no checkpoint."},
     {.key = "scan.startup.specific-offsets",
@@ -62,10 +63,12 @@ const Option kafka_options[] = {
     {.key = "scan.parallelism"},
 
     {.key = "offsets.redis.url",
+     .only_in_weir = true,
      OPT_STRING(KafkaConfig, redis.url),
      .doc =
          "A Redis, as `redis://host:port/database`, that gets the offsets after each checkpoint."},
     {.key = "offsets.redis.key",
+     .only_in_weir = true,
      OPT_STRING(KafkaConfig, redis.key_template),
      .fallback = "offsets:<topic>:<group>",
      .doc = "The hash from each of a topic's partitions to its next offset."},
