@@ -124,24 +124,19 @@ weir_session *console_session(const Console *console) {
 }
 
 /* Returns the lines that it takes. */
-static size_t paint_status(Console *console, TerminalSize room) {
+static size_t paint_status(Console *console, const Jobs *jobs, TerminalSize room) {
     Text *out = screen_part(&console->screen, LIVE_STATUS);
-    if (stop_signals_last())
-        return status_draw_stopping(&console->status, stop_signals_next_interrupt_ends(), room,
-                                    out);
-    Jobs jobs = jobs_take(console->session, console->last_earlier_job);
-    size_t lines = status_draw(&console->status, &jobs, room, out);
-    jobs_free(&jobs);
-    return lines;
+    if (!stop_signals_last()) return status_draw(&console->status, jobs, room, out);
+    return status_draw_stopping(&console->status, stop_signals_next_interrupt_ends(), room, out);
 }
 
-static void paint_frame(Console *console) {
+static void paint_frame(Console *console, const Jobs *jobs) {
     Screen *screen = &console->screen;
     Table *table = &console->output.table;
     /* A job that is never idle would hold a few rows back for long. */
     if (screen->out.look.is_terminal) table_flush(table, screen);
     TerminalSize room = screen_room(screen);
-    if (screen->shows_status) room.rows -= paint_status(console, room);
+    if (screen->shows_status) room.rows -= paint_status(console, jobs, room);
     table_draw(table, room, screen);
     screen_refresh(screen);
 }
@@ -160,7 +155,15 @@ static bool wait_for_frame(Console *console) {
 
 static void *paint_frames(void *context) {
     Console *console = enter(context);
-    while (wait_for_frame(console) && console->screen.live) paint_frame(console);
+    while (wait_for_frame(console) && console->screen.live) {
+        Jobs jobs = jobs_take(console->session, console->last_earlier_job);
+        if (jobs_read_keyboard(&jobs)) {
+            screen_end(&console->screen); /* The user must see what they type. */
+        } else {
+            paint_frame(console, &jobs);
+        }
+        jobs_free(&jobs);
+    }
     leave(console, 0);
     return NULL;
 }

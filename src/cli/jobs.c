@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 /* The size of "job.sql:3" in "job.sql:3 shard 2", or of all of any other title. */
 static size_t stem_size(const char *title) {
@@ -144,4 +145,15 @@ void jobs_free(Jobs *jobs) {
     free(jobs->items);
     free(jobs->is_sum);
     weir_metrics_free(jobs->snapshot);
+}
+
+static bool reads_standard_input(const weir_source_metrics *source) {
+    return source->split_count == 1 && strcmp(source->splits[0].name, "/dev/stdin") == 0;
+}
+
+bool jobs_read_keyboard(const Jobs *jobs) {
+    for (const weir_job_metrics *job = jobs->items; job < jobs->items + jobs->count; job++)
+        for (size_t i = 0; i < job->source_count; i++)
+            if (reads_standard_input(&job->sources[i])) return isatty(STDIN_FILENO);
+    return false;
 }

@@ -14,3 +14,5 @@ typedef struct {
 /* Those that started after the job with that id. */
 Jobs jobs_take(weir_session *session, uint64_t after_id);
 void jobs_free(Jobs *jobs);
+/* Whether one of them reads what is typed. */
+bool jobs_read_keyboard(const Jobs *jobs);

@@ -15,7 +15,8 @@ static void begin(Table *table, const weir_rows *rows, const Screen *screen) {
     if (table->has_begun) return;
     table->has_begun = true;
     bool has_changes = weir_rows_has_changes(rows);
-    if (has_changes && screen->out.look.moves_cursor) table->current = row_set_new();
+    if (has_changes && screen->out.look.moves_cursor && screen->live)
+        table->current = row_set_new();
     set_columns(table, rows, screen->out.look, has_changes && !table->current);
 }
 

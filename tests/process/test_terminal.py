@@ -264,6 +264,20 @@ def test_the_status_line_ends_with_the_first_row_into_a_pipe(terminals, feed):
     terminal.wait_until(lambda: terminal.lines == [""] and terminal.is_restored, "an empty screen")
 
 
+def test_rows_that_are_typed_in_can_be_seen(terminals):
+    terminal = terminals.run(
+        numbers("'rows-per-second' = '5'")
+        + """CREATE TABLE typed (n INT) WITH (
+            'connector' = 'filesystem', 'path' = '/dev/stdin', 'format' = 'json');
+        CREATE TABLE shown (n INT) WITH ('connector' = 'print');
+        INSERT INTO shown SELECT n FROM typed; INSERT INTO shown SELECT n FROM numbers"""
+    )
+    terminal.wait_for(r"^\+I\[5\]$")
+    terminal.type('{"n": -7}\n')
+    terminal.wait_for(r'(?s)\{"n": -7\}.*\+I\[-7\]')
+    assert b"running" not in terminal.written
+
+
 def test_rows_into_a_file_keep_the_status_line(terminals, weir, feed):
     with (weir.folder / "rows").open("w+") as rows:
         terminal = terminals.run(COUNT, stdout=rows)
