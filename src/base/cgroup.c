@@ -122,8 +122,27 @@ static int64_t memory_limit(Arena *arena, const char *folder) {
     return lowest;
 }
 
-size_t memory_allowed(SystemRoot root) {
+static size_t memory_allowed(SystemRoot root) {
     int64_t limit = cgroup_lowest(root, "memory", memory_limit);
     int64_t machine = sysconf(_SC_PHYS_PAGES) * getpagesize();
     return (size_t)MIN(limit, machine);
+}
+
+/* From a line such as "MemAvailable:  1024 kB". */
+static size_t listed_bytes(Arena *arena, const char *path, const char *label, size_t otherwise) {
+    Words lines = read_lines(arena, path);
+    for (size_t i = 0; i < lines.count; i++)
+        if (str_starts_with(str_of(lines.items[i]), str_of(label)))
+            return strtoull(lines.items[i] + strlen(label), NULL, 10) << 10;
+    return otherwise;
+}
+
+size_t memory_at_hand(SystemRoot root) {
+    Arena arena = {0};
+    size_t allowed = memory_allowed(root);
+    size_t unused =
+        listed_bytes(&arena, path_join(&arena, root, "proc/meminfo"), "MemAvailable:", allowed);
+    size_t own = listed_bytes(&arena, path_join(&arena, root, "proc/self/status"), "RssAnon:", 0);
+    arena_free(&arena);
+    return MIN(allowed, unused + own);
 }

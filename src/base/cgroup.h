@@ -19,5 +19,5 @@ const char *cgroup_line(Arena *arena, const char *folder, const char *name);
 int64_t cgroup_cores(SystemRoot root);
 /* The cores that the affinity mask and the quota allow. */
 size_t cores_allowed(void);
-/* The memory that the machine has and the cgroups allow, in bytes. */
-size_t memory_allowed(SystemRoot root);
+/* The bytes that the cgroups allow, and that the machine's other processes leave just now. */
+size_t memory_at_hand(SystemRoot root);

@@ -219,8 +219,8 @@ static MemoryLimit memory_limit_of(const Pipeline *pipeline) {
     const char *const *folder = folders;
     while (!*folder) folder++;
     size_t bytes = (size_t)settings->memory_bytes;
-    size_t allowed = memory_allowed("");
-    return (MemoryLimit){bytes ? bytes : allowed / 100 * DEFAULT_PERCENT, allowed, *folder,
+    size_t at_hand = memory_at_hand("");
+    return (MemoryLimit){bytes ? bytes : at_hand / 100 * DEFAULT_PERCENT, at_hand, *folder,
                          pipeline->context.reporter};
 }
 

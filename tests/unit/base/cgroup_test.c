@@ -21,7 +21,7 @@ static int remove_visited(const char *path, const struct stat *status, int kind,
     return remove(path);
 }
 
-static int64_t cores_with(const File *files) {
+static int64_t read_with(const File *files, int64_t (*read)(SystemRoot)) {
     Arena arena = {0};
     Error err;
     char *root = mkdtemp(arena_printf(&arena, "%s/weir-cgroup-XXXXXX", P_tmpdir));
@@ -32,10 +32,18 @@ static int64_t cores_with(const File *files) {
         assert_int_equal(folder_make(folder, 0, &err), OK);
         assert_int_equal(file_write_durably(folder, name, str_of(file->text), &err), OK);
     }
-    int64_t cores = cgroup_cores(root);
+    int64_t figure = read(root);
     assert_int_equal(nftw(root, remove_visited, 8, FTW_DEPTH | FTW_PHYS), 0);
     arena_free(&arena);
-    return cores;
+    return figure;
+}
+
+static int64_t cores_with(const File *files) {
+    return read_with(files, cgroup_cores);
+}
+
+static int64_t megabytes_at_hand(SystemRoot root) {
+    return (int64_t)(memory_at_hand(root) >> 20);
 }
 
 static void the_lowest_quota_above_the_process_counts_rounded_up(void **state) {
@@ -78,11 +86,27 @@ static void there_may_be_no_quota(void **state) {
     assert_int_equal(cores_with((File[]){{0}}), INT64_MAX);
 }
 
+static void memory_that_others_hold_is_not_at_hand(void **state) {
+    (void)state;
+    File files[] = {
+        {"sys/fs/cgroup/memory.max", "max\n"},
+        {"proc/self/cgroup", "0::/\n"},
+        {"proc/self/mountinfo", VERSION_2},
+        {"proc/meminfo", "MemTotal:  9000000 kB\nMemAvailable:   204800 kB\n"},
+        {"proc/self/status", "Name:\tweir\nRssAnon:\t   10240 kB\n"},
+        {0},
+    };
+    assert_int_equal(read_with(files, megabytes_at_hand), 210);
+    files[0].text = "104857600\n";
+    assert_int_equal(read_with(files, megabytes_at_hand), 100);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_lowest_quota_above_the_process_counts_rounded_up),
         cmocka_unit_test(a_container_of_version_1_has_only_its_own_cgroup_mounted),
         cmocka_unit_test(there_may_be_no_quota),
+        cmocka_unit_test(memory_that_others_hold_is_not_at_hand),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
