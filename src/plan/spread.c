@@ -4,6 +4,8 @@
 #include "operator/aggregate/group.h"
 #include "plan/changelog.h"
 #include "plan/joining.h"
+#include "plan/matching.h"
+#include "plan/over.h"
 #include "plan/row_joining.h"
 
 ShardKeys shard_keys_of_columns(Arena *arena, const PlanNode *input, const size_t *columns,
@@ -59,8 +61,12 @@ static bool calls_ignore_order(const AggregateCall *calls, size_t count) {
 static bool ignores_order(const PlanNode *reader, bool is_timely) {
     const PlanKind *kind = reader->kind;
     if (kind == &PLAN_SINK) {
-        IndexList key = reader->sink.table.key;
-        return !key.count || changes_unique_on(reader->inputs[0]->changes, key);
+        const PlanTable *table = &reader->sink.table;
+        const Changes *changes = reader->inputs[0]->changes;
+        if (table->facts.keeps_order) return false;
+        if (!table->key.count) return true;
+        /* The changes of a key that is no upsert key can come from several shards. */
+        return (only_inserts(changes) ? changes_unique_on : changes_upsert_on)(changes, table->key);
     }
     if (kind == &PLAN_GROUP_AGGREGATE) {
         const GroupSpec *spec = reader->spec;
@@ -89,9 +95,55 @@ static bool readers_ignore_order(Arena *arena, const JobPlan *job, const PlanNod
     return true;
 }
 
+/* A program's code is promised one thread, and a seeded RAND one sequence of calls. */
+static bool counts_its_calls(const Expr *expr) {
+    return expr && expr->traits & (EXPR_VOLATILE | EXPR_CALLS_USER);
+}
+
+static bool has_user_aggregate(const AggregateCall *calls, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (calls[i].aggregate->user) return true;
+    return false;
+}
+
+static bool terms_count_calls(const MatchTerms *terms) {
+    for (size_t i = 0; i < terms->list.count; i++) {
+        const MatchTerm *term = &terms->list.items[i];
+        if (term->kind == TERM_AGGREGATE && has_user_aggregate(&term->call, 1)) return true;
+        for (size_t k = 0; k < term->input_count; k++)
+            if (counts_its_calls(term->inputs[k])) return true;
+    }
+    return false;
+}
+
+static bool pattern_counts_calls(const MatchSpec *spec) {
+    for (size_t i = 0; i < spec->variables.count; i++) {
+        const MatchVariable *variable = &spec->variables.items[i];
+        if (counts_its_calls(variable->condition) || terms_count_calls(&variable->terms))
+            return true;
+    }
+    return terms_count_calls(&spec->results);
+}
+
+static bool node_counts_calls(const PlanNode *node) {
+    const PlanKind *kind = node->kind;
+    if (kind == &PLAN_GROUP_AGGREGATE) {
+        const GroupSpec *spec = node->spec;
+        return has_user_aggregate(spec->calls, spec->call_count);
+    }
+    if (kind == &PLAN_OVER) {
+        const OverSpec *spec = &((const OverPlan *)node->spec)->over;
+        return has_user_aggregate(spec->aggregates, spec->aggregate_count);
+    }
+    if (kind == &PLAN_WINDOW_AGGREGATE)
+        return has_user_aggregate(node->window_aggregate.calls, node->window_aggregate.call_count);
+    if (kind == &PLAN_JOIN) return counts_its_calls(((const JoinPlan *)node->spec)->run.condition);
+    return kind == &PLAN_MATCH && pattern_counts_calls(node->spec);
+}
+
 bool plan_needs_one_order(const JobPlan *job, const PlanNode *node) {
     Arena arena = {0};
-    bool is_free = readers_ignore_order(&arena, job, node);
+    bool is_free = !node_counts_calls(node) && readers_ignore_order(&arena, job, node);
     /* An aggregate's output goes by its own keys, whatever those of its input are. */
     bool aggregates = node->kind == &PLAN_GROUP_AGGREGATE || node->kind == &PLAN_WINDOW_AGGREGATE;
     for (size_t input = 0; !aggregates && input < node->input_count; input++)

@@ -15,7 +15,7 @@ Spread plan_spread(Arena *arena, const PlanNode *node);
 ShardKeys plan_shard_keys(Arena *arena, const PlanNode *node, size_t input);
 
 /* Whether a final result could change if the node took and gave the rows of different keys in
- * another order, or sent its watermarks later. */
+ * another order, worked on several threads, or sent its watermarks later. */
 bool plan_needs_one_order(const JobPlan *job, const PlanNode *node);
 
 /* For PlanKind.shard_keys. */

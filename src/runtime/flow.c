@@ -39,6 +39,7 @@ static Status turn_source(Pipeline *pipeline, PipelineSource *source, int64_t no
     if (source->head->satisfied && pushed_status == OK) return end_source(source, turn, err);
     TRY(pushed_status);
     if (polled_status != OK) {
+        TRY(pipeline_settle(pipeline, err));
         *err = poll_error;
         return polled_status;
     }

@@ -24,6 +24,7 @@ typedef struct {
     KeyShard share;
     size_t depth, wanted_depth; /* Beyond that of the share. */
     size_t cut_bytes;
+    bool needs_one_order; /* Then it has shards only if an edited query has inherited them. */
     Instance *instances[1 << SHARDS_MAX_LOCAL_DEPTH];
     Dealer *dealers; /* One per input. */
     bool *ended;     /* Likewise: the instances have been told, or will be in the next round. */
@@ -48,8 +49,8 @@ static const char *name_of(Shards *shards, KeyShard shard) {
 
 /* Rows that leave by a side way go from the shard's own thread, so that must be the job's. */
 static bool may_use_crew(const Shards *shards) {
-    return shards->base.context.outside->workers > 1 && !shards->base.diversions &&
-           !shards->base.needs_every_watermark;
+    return shards->base.context.outside->workers > 1 && !shards->needs_one_order &&
+           !shards->base.diversions && !shards->base.needs_every_watermark;
 }
 
 static Status open_instance(Shards *shards, KeyShard shard, size_t place, Error *err) {
@@ -153,6 +154,26 @@ static void add_ends(Shards *shards) {
     }
 }
 
+/* Hands each stretch of rows to its shard, so that the output follows the order of the input. */
+static Status push_in_order(Shards *shards, size_t input, const Batch *in, Error *err) {
+    Arena *scratch = &shards->base.scratch;
+    size_t depth = shards->share.depth + shards->depth;
+    const uint16_t *groups;
+    TRY(dealer_groups(&shards->dealers[input], in, scratch, &groups, err));
+    TRY(run_round(shards, err));
+    for (size_t start = 0, end = 0; start < in->rows; start = end) {
+        size_t shard = shard_of_group(groups[start], depth);
+        while (end < in->rows && shard_of_group(groups[end], depth) == shard) end++;
+        Instance *instance = shards->instances[shard % count_of(shards)];
+        arena_reset(&instance->scratch);
+        Selection rows = selection_of_range(&instance->scratch, start, end - start);
+        Batch stretch = batch_take(&instance->scratch, in, NULL, rows);
+        TRY(operator_push(instance->op, input, &stretch, err));
+    }
+    set_alarm(shards);
+    return OK;
+}
+
 static Status shards_push(Operator *op, size_t input, const Batch *in, Error *err) {
     Shards *shards = (Shards *)op;
     if (is_worth_cutting(shards)) {
@@ -160,6 +181,7 @@ static Status shards_push(Operator *op, size_t input, const Batch *in, Error *er
         while (shards->depth < shards->wanted_depth) TRY(halve(shards, err));
     }
     add_ends(shards);
+    if (shards->depth && shards->needs_one_order) return push_in_order(shards, input, in, err);
     Event event = {.input = input, .batch = *in};
     if (shards->depth) {
         Selection *dealt;
@@ -206,8 +228,21 @@ static void shards_measure(Operator *op, OperatorFigures *sum) {
     sum->busy_ns = own.busy_ns;
 }
 
+/* Leaves the first shard to report the late rows of all, under the operator's own name. */
+static void gather_late_rows(Shards *shards) {
+    if (!shards->instances[0]) return;
+    Operator *first = shards->instances[0]->op;
+    for (size_t i = 1; i < COUNT_OF(shards->instances); i++) {
+        if (!shards->instances[i]) continue;
+        first->late_rows += shards->instances[i]->op->late_rows;
+        shards->instances[i]->op->late_rows = 0;
+    }
+    if (first->late_rows) first->context.state_name = name_of(shards, shards->share);
+}
+
 static void shards_close(Operator *op) {
     Shards *shards = (Shards *)op;
+    gather_late_rows(shards);
     for (size_t i = 0; i < COUNT_OF(shards->instances); i++) {
         Instance *instance = shards->instances[i];
         if (!instance) continue;
@@ -230,8 +265,8 @@ Status shards_settle(Operator *op, Error *err) {
     return run_round((Shards *)op, err);
 }
 
-static size_t depth_for(const JobPlan *plan, const PlanNode *node, size_t workers) {
-    if (workers < FEWEST_WORKERS || plan_needs_one_order(plan, node)) return 0;
+static size_t depth_for(size_t workers) {
+    if (workers < FEWEST_WORKERS) return 0;
     size_t depth = 1;
     while (depth < SHARDS_MAX_LOCAL_DEPTH && (size_t)2 << depth <= workers) depth++;
     return depth;
@@ -257,7 +292,8 @@ static Status open_instances(Shards *shards, size_t stored_depth, Error *err) {
 Status shards_open(const JobPlan *plan, const PlanNode *node, KeyShard share,
                    const OperatorContext *context, Operator **out, Error *err) {
     size_t stored_depth = shard_states_find(context->state, node->state_name, share);
-    size_t wanted_depth = depth_for(plan, node, context->outside->workers);
+    bool needs_one_order = plan_needs_one_order(plan, node);
+    size_t wanted_depth = needs_one_order ? 0 : depth_for(context->outside->workers);
     if (!share.depth && !stored_depth && !wanted_depth)
         return node->kind->open(node, context, out, err);
     Shards *shards = operator_new(&SHARDS_TYPE, sizeof *shards, context);
@@ -266,6 +302,7 @@ Status shards_open(const JobPlan *plan, const PlanNode *node, KeyShard share,
     shards->node = node;
     shards->share = share;
     shards->wanted_depth = wanted_depth;
+    shards->needs_one_order = needs_one_order;
     shards->cut_bytes = (size_t)plan->settings->shard_bytes;
     shards->ended = ARENA_ARRAY(arena, bool, node->input_count);
     shards->dealers = ARENA_ARRAY(arena, Dealer, node->input_count);
