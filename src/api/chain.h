@@ -51,7 +51,7 @@ typedef struct {
     Error mistake; /* Its status is OK while there is none. */
     Binder binder;
     LIST(PendingSink) sinks;
-    LIST(ChainHook) after_execute; /* Run when weir_execute returns, and when step_show fails. */
+    LIST(ChainHook) after_execute; /* Run when weir_execute returns, and when any run fails. */
 } Chain;
 
 typedef struct {
@@ -122,6 +122,7 @@ MUST_USE Status step_write(const Step *step, const CatalogEntry *entry, Relation
 /* execute.c: also has the public calls that run, check and explain the pending sinks. */
 
 void step_add_sink(const Step *step, PlanNode *sink);
+void chain_run_hooks(const Chain *chain);
 /* Ends the step, and plans a job that has the rows as its result. Reports any kept mistake. */
 MUST_USE Status step_plan_result(Step *step, Relation rows, JobList *out, Error *err);
 /* Runs that job, which gives the rows to the session's callbacks. */

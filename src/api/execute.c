@@ -35,7 +35,7 @@ static Status plan_pending(weir_session *session, JobList *out, Error *err) {
     return ERR_SQL;
 }
 
-static void run_hooks(const Chain *chain) {
+void chain_run_hooks(const Chain *chain) {
     for (size_t i = 0; i < chain->after_execute.count; i++)
         chain->after_execute.items[i].run(chain->after_execute.items[i].context);
 }
@@ -46,7 +46,7 @@ weir_status weir_execute(weir_session *session) {
     Status status = plan_pending(session, &jobs, &session->error);
     session->chain.sinks.count = 0;
     if (status == OK) status = session_run(session, jobs, &session->error);
-    run_hooks(&session->chain);
+    chain_run_hooks(&session->chain);
     return session_return(session, status);
 }
 
@@ -88,6 +88,6 @@ weir_status step_show(Step *step, Relation rows) {
     JobList jobs = {0};
     Status status = step_plan_result(step, rows, &jobs, &step->session->error);
     if (status == OK) status = session_run(step->session, jobs, &step->session->error);
-    if (status != OK) run_hooks(&step->session->chain);
+    if (status != OK) chain_run_hooks(&step->session->chain);
     return session_return(step->session, status);
 }

@@ -179,6 +179,7 @@ weir_status weir_run(weir_session *session, const weir_script *script) {
     JobList jobs;
     Status status = session_plan(session, script, &jobs, &session->error);
     if (status == OK) status = session_run(session, jobs, &session->error);
+    if (status != OK) chain_run_hooks(&session->chain);
     return session_return(session, status);
 }
 
