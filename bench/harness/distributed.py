@@ -1,6 +1,7 @@
 """What the main job costs once it is distributed: in weir, in the broker and on its disk."""
 
 import os
+import subprocess
 from pathlib import Path
 
 from harness import tables
@@ -20,7 +21,8 @@ class _CommittedJob(MainJob):
         """Transactions take up offsets too, so the end is known only by silence."""
         whole = ["--from-beginning", "--isolation-level=read_committed", "--timeout-ms=5000"]
         consumer = tool_command("console-consumer", *self._about(self._output), *whole)
-        return tables.of_lines(tables.output_of(consumer))
+        read = subprocess.run(consumer, capture_output=True, check=True)
+        return tables.of_lines(read.stdout.splitlines(keepends=True))
 
 
 def _cpu_s(broker: Broker) -> float:
