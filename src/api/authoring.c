@@ -1,9 +1,10 @@
-/* authoring.c: the calls that serve someone who is typing. */
+/* authoring.c: the calls of weir/authoring.h, but for the review. */
 #include "weir/authoring.h"
 
 #include "api/session.h"
 #include "base/secrets.h"
 #include "plan/completion.h"
+#include "plan/infer/infer.h"
 #include "sql/lexer.h"
 
 static Script script_of(weir_text text) {
@@ -77,4 +78,35 @@ weir_completions weir_complete(weir_session *session, weir_text text, size_t cur
     weir_completions result = {found.start, pack(found.words), found.words.count};
     arena_free(&arena);
     return result;
+}
+
+static Status parse_options(Arena *arena, const char *const *words, Properties *out, Error *err) {
+    for (; words && *words; words++) {
+        const char *equals = strchr(*words, '=');
+        if (!equals) return error_set(err, ERR_SQL, NO_SPAN, "an option is written as key=value");
+        Str key = {*words, (size_t)(equals - *words)};
+        properties_set(arena, out, (Property){arena_cstr(arena, key), .value = equals + 1});
+    }
+    return OK;
+}
+
+weir_status weir_infer(weir_session *session, const char *source, const char *name,
+                       const char *const *options) {
+    InferRequest request = {
+        .source = source,
+        .name = name && *name ? name : NULL,
+        .rules = &planner_settings(session->planner)->rules,
+        .reporter = &session->host.reporter,
+        .stopping = &session->host.stopping,
+    };
+    Arena arena = {0};
+    Buffer definition = {0};
+    Error *err = &session->error;
+    Status status = parse_options(&arena, options, &request.options, err);
+    if (status == OK) status = infer_table(&arena, &request, &definition, err);
+    if (status == OK)
+        status = session_show_text(session, "definition", buffer_view(&definition), err);
+    buffer_free(&definition);
+    arena_free(&arena);
+    return session_return(session, status);
 }
