@@ -30,7 +30,7 @@ typedef struct {
     bool quiet, help, version;
     bool embedded_kafka, fresh, accept_state_loss, distributed;
     bool connect, portable;
-    const char *init_file;
+    const char *init_file, *table_name;
     weir_offsets_request offsets;
 } Arguments;
 

@@ -3,17 +3,21 @@
 #include "completions.h"
 #include "help.h"
 #include "script_commands.h"
+#include "shell/shell.h"
 #include "state_commands.h"
 
 #include <string.h>
 
 const Command commands[] = {
     {"run", .operands = "JOB.sql", .run = command_run, .doc = "Run a script; - is standard input"},
-    {"check", .operands = "JOB.sql", .run = command_check,
-     .doc = "Find its mistakes, without touching data"},
+    {"check", .operands = "JOB.sql", .run = command_review,
+     .doc = "Find all its mistakes, without touching data"},
     {"explain", .operands = "JOB.sql", .run = command_explain, .doc = "Show its plans"},
     {"offsets", .operands = "JOB.sql", .run = command_offsets,
      .doc = "Show its Kafka offsets and lag"},
+    {"shell", .run = command_shell, .doc = "Type statements, and see their results"},
+    {"infer", .operands = "SOURCE [KEY=VALUE...]", .run = command_infer,
+     .doc = "Write the CREATE TABLE for a file, a folder or kafka://HOST:PORT/TOPIC"},
     {"state", .run = command_state, .doc = "Work on checkpoints and savepoints; alone, list them"},
     {"state", "list", .operands = "[FOLDER]", .run = command_state_list,
      .doc = "List checkpoints and savepoints"},
@@ -62,6 +66,16 @@ const Flag flags[] = {
      .doc = "Share the work with every process that runs the same command"},
     {"--accept-state-loss", SETS(accept_state_loss), .commands = "run offsets",
      .allowed_anywhere = true, .doc = "Go on although state is lost or no longer fits"},
+
+    {"--connect", SETS(connect), .commands = "check",
+     .doc = "Also try each table's servers, login and files"},
+    {"--portable", SETS(portable), .commands = "check",
+     .doc = "Also list what would not run on Flink"},
+
+    {"-i", .value = "FILE", .value_is_file = true, SETS(init_file), .commands = "shell",
+     .doc = "Run this script first"},
+
+    {"--name", .value = "NAME", SETS(table_name), .commands = "infer", .doc = "The table's name"},
 
     {"--reset", .value = "TARGET", SETS(offsets.reset), .commands = "offsets",
      .doc = "Show a move to earliest, latest, a time ('2024-03-01 10:00:00Z') or offsets "

@@ -45,15 +45,6 @@ int command_run(Console *console, const Arguments *arguments) {
     return script_call(console, arguments, run);
 }
 
-static weir_status check(Console *console, const Arguments *arguments, const weir_script *script) {
-    (void)arguments;
-    return weir_check(console_session(console), script);
-}
-
-int command_check(Console *console, const Arguments *arguments) {
-    return script_call(console, arguments, check);
-}
-
 static weir_status explain(Console *console, const Arguments *arguments,
                            const weir_script *script) {
     (void)arguments;
