@@ -21,6 +21,11 @@ void state_store_free(StateStore *store) {
 
 void state_store_limit_memory(StateStore *store, const MemoryLimit *limit) {
     store->budget = budget_new(limit);
+    store->limit_bytes = limit->bytes;
+}
+
+size_t state_store_limit_bytes(const StateStore *store) {
+    return store->budget ? store->limit_bytes : SIZE_MAX;
 }
 
 Status state_store_keep_limit(StateStore *store, Error *err) {

@@ -31,6 +31,8 @@ void state_store_limit_memory(StateStore *store, const MemoryLimit *limit);
 /* A few times a second: moves state to disk if the rest of the process has grown into its memory.
  * Fails once the disk has. */
 MUST_USE Status state_store_keep_limit(StateStore *store, Error *err);
+/* SIZE_MAX if there is no limit. */
+size_t state_store_limit_bytes(const StateStore *store);
 
 /* Whether anything is held that a restart without it would lose. */
 bool state_store_has_state(const StateStore *store);

@@ -17,6 +17,7 @@ struct StateStore {
     size_t file_count;
     StateSnapshot *snapshot;
     uint64_t written_bytes;
+    size_t limit_bytes;
     Budget *budget; /* Or NULL. */
     bool drops_misfits;
     const Reporter *reporter;

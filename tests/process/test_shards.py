@@ -1,9 +1,15 @@
 """A keyed operator that is cut into shards in the middle of its input gives the same rows."""
 
 import random
+import re
+import subprocess
 from collections import Counter
 
 import pytest
+
+from support.kafka_tables import table as kafka_table
+from support.redis_servers import redis_table
+from toolbox.cache import ROOT
 
 pytestmark = pytest.mark.threads
 
@@ -103,6 +109,7 @@ def test_shards_give_the_rows_of_one_operator(weir, name):
     [
         f"SELECT LISTAGG(s) FROM ({LATEST})",
         "SELECT a.k, b.v FROM a JOIN b ON a.k = b.k LIMIT 5000",
+        "SELECT a.k, b.v FROM a JOIN b ON a.k = b.k AND a.v + b.v > RAND_INTEGER(7, 2000)",
         """CREATE TABLE last (s STRING, v INT, PRIMARY KEY (s) NOT ENFORCED)
            WITH ('connector' = 'print');
            INSERT INTO last SELECT a.s, b.v FROM a JOIN b ON a.k = b.k""",
@@ -152,3 +159,101 @@ def test_a_checkpoint_leaves_no_row_waiting_for_a_round(weir, name):
     script = tables() + QUERIES[name]
     restored = weir.run(script, *settings(4), "-D", "weir.rehearse-restore=true")
     assert final_rows(restored.rows) == final_rows(weir.run(script, *settings(1)).rows)
+
+
+def test_late_rows_have_one_total(weir):
+    write_input(weir.folder, "a", 0, 9000)
+    script = tables().replace("'20' SECOND", "'0' SECOND") + (
+        f"SELECT k, COUNT(*) FROM {TUMBLED.format('a')} GROUP BY k, {WINDOW}"
+    )
+    alone, shared = (
+        re.findall(r".* late rows in all", weir.run(script, *settings(workers, "0")).stderr)
+        for workers in (1, 8)
+    )
+    assert len(alone) == 1
+    assert shared == alone
+
+
+def test_the_rows_before_a_bad_record_come_out(weir):
+    (weir.folder / "a").write_text("".join(f"{k},s,1,0\n" for k in range(100)) + "bad,s,1,0\n")
+    script = tables() + "SELECT k, COUNT(*) FROM a GROUP BY k"
+    assert len(weir.run(script, *settings(8, "0"), status=1).rows) == 100
+
+
+def test_shards_keep_one_order_for_an_edit_that_needs_it(weir):
+    def script(limit):
+        return (
+            "SET 'execution.checkpointing.interval' = '1 h'; SET 'pipeline.name' = 'edited';"
+            + tables(", 'source.monitor-interval' = '10 ms'")
+            + f"SELECT DISTINCT t FROM a {limit}"
+        )
+
+    def add_file(name, times):
+        (weir.folder / "draft").write_text("".join(f"1,s,1,{t}\n" for t in times))
+        (weir.folder / "draft").rename(weir.folder / "a" / name)
+
+    (weir.folder / "a").mkdir()
+    add_file("first", range(100))
+    running = weir.start(script(""), *settings(8, "0"))
+    running.wait_for_rows(100)
+    running.stop()
+    add_file("second", range(400))
+    rows = weir.run(script("LIMIT 50"), *settings(8, "0")).rows
+    assert rows == [f"+I[{t}]" for t in range(100, 150)]
+
+
+JOINED = "SELECT a.s, CAST(b.v AS STRING) FROM a JOIN b ON a.k = b.k"
+
+
+def test_a_redis_list_gets_the_order_of_one_operator(weir, redis):
+    for name in "ab":
+        write_input(weir.folder, name, 0, 1000)
+    sink = redis_table("lists", "s STRING, v STRING", "rpush", redis.options)
+    held = []
+    for workers in (1, 8):
+        redis.flushall()
+        weir.run(f"{tables()} {sink} INSERT INTO lists {JOINED}", *settings(workers, "0"))
+        held.append(redis.lrange("sss", 0, -1))
+    assert len(held[0]) > 10
+    assert held[1] == held[0]
+
+
+def test_a_kafka_key_gets_the_order_of_one_operator(weir, kafka):
+    for name in "ab":
+        write_input(weir.folder, name, 0, 1000)
+    held = []
+    for workers in (1, 8):
+        topic = kafka.topic()
+        keyed = {"key.format": "raw", "key.fields": "s"}
+        sink = kafka_table("keyed", "s STRING, v STRING", kafka.address, topic, keyed)
+        weir.run(f"{tables()} {sink} INSERT INTO keyed {JOINED}", *settings(workers, "0"))
+        held.append(kafka.values(topic))
+    assert len(held[0]) > 100
+    assert held[1] == held[0]
+
+
+def test_a_users_aggregate_stays_whole(weir):
+    library = weir.folder / "functions.so"
+    source = ROOT / "examples/functions/functions.c"
+    subprocess.run(
+        ["cc", "-shared", "-fPIC", f"-I{ROOT}/include", source, "-o", library], check=True
+    )
+    write_input(weir.folder, "a", 0, 500)
+    script = (
+        f"CREATE FUNCTION middle AS 'median' LANGUAGE C USING '{library}';"
+        f"{tables()} SELECT k, middle(v) FROM a GROUP BY k"
+    )
+    assert weir.run(script, *settings(8, "0")).rows == weir.run(script, *settings(1)).rows
+
+
+@pytest.mark.parametrize(("memory", "count"), [("128M", 2), ("1G", 8)])
+def test_the_copies_that_shards_begin_with_fit_the_budget(weir, memory, count):
+    script = """SET 'execution.checkpointing.interval' = '1 h';
+        CREATE TABLE t (n BIGINT) WITH ('connector' = 'datagen', 'rows-per-second' = '50000');
+        SELECT n FROM (SELECT n, MIN(REPEAT('x', 1000)) AS x FROM t GROUP BY n) WHERE x <> ''"""
+    running = weir.start(
+        script, *settings(8, "9 mb"), "-D", "weir.batch-size=100", "--memory", memory
+    )
+    running.wait_for_rows(11000)
+    running.stop()
+    assert f"shard {count} of {count}" in weir.command("state", "inspect").stdout

@@ -14,8 +14,9 @@ enum {
     ROUND_WAIT_MS = 5,
     /* With two workers, decoding keeps the second busy. */
     FEWEST_WORKERS = 3,
-    /* Each shard begins as a copy of the whole state, so a large one is left as it is. */
-    LARGEST_CUT_BYTES = 128 << 20,
+    /* Each shard begins as a copy of the whole state. Together they take at most this, and a
+     * quarter of the memory budget. */
+    MOST_COPIED_BYTES = 256 << 20,
 };
 
 typedef struct {
@@ -101,15 +102,6 @@ static Status halve(Shards *shards, Error *err) {
     return OK;
 }
 
-static bool is_worth_cutting(Shards *shards) {
-    if (shards->depth >= shards->wanted_depth || !may_use_crew(shards) ||
-        state_store_is_frozen(shards->base.context.state))
-        return false;
-    OperatorFigures figures = {0};
-    operator_measure(&shards->base, &figures);
-    return figures.state_bytes >= shards->cut_bytes && figures.state_bytes <= LARGEST_CUT_BYTES;
-}
-
 static void set_alarm(Shards *shards) {
     Operator *op = &shards->base;
     op->alarm_ms = shards->events.count ? shards->round_due_ms : NO_ALARM;
@@ -135,6 +127,23 @@ static Status run_round(Shards *shards, Error *err) {
     set_alarm(shards);
     int64_t watermark = shards->instances[0]->outlet->base.watermark;
     return watermark == WATERMARK_END ? OK : operator_send_watermark(op, watermark, err);
+}
+
+static Status cut_if_grown(Shards *shards, Error *err) {
+    const StateStore *store = shards->base.context.state;
+    if (shards->depth >= shards->wanted_depth || !may_use_crew(shards) ||
+        state_store_is_frozen(store))
+        return OK;
+    OperatorFigures figures = {0};
+    operator_measure(&shards->base, &figures);
+    if (figures.state_bytes < shards->cut_bytes) return OK;
+    size_t room = MIN((size_t)MOST_COPIED_BYTES, state_store_limit_bytes(store) / 4);
+    while (shards->wanted_depth > shards->depth &&
+           figures.state_bytes << (shards->wanted_depth - shards->depth) > room)
+        shards->wanted_depth--;
+    TRY(run_round(shards, err));
+    while (shards->depth < shards->wanted_depth) TRY(halve(shards, err));
+    return OK;
 }
 
 static void add_event(Shards *shards, Event event) {
@@ -176,10 +185,7 @@ static Status push_in_order(Shards *shards, size_t input, const Batch *in, Error
 
 static Status shards_push(Operator *op, size_t input, const Batch *in, Error *err) {
     Shards *shards = (Shards *)op;
-    if (is_worth_cutting(shards)) {
-        TRY(run_round(shards, err));
-        while (shards->depth < shards->wanted_depth) TRY(halve(shards, err));
-    }
+    TRY(cut_if_grown(shards, err));
     add_ends(shards);
     if (shards->depth && shards->needs_one_order) return push_in_order(shards, input, in, err);
     Event event = {.input = input, .batch = *in};
