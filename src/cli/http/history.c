@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Rates span three steps. Over one, the bursts of a window would make them jump. */
 enum { KEPT_SNAPSHOTS = 4 };
 
 typedef struct {
@@ -102,6 +103,7 @@ static void extend(Track *track, Point point) {
 
 void history_record(History *history, weir_metrics *snapshot) {
     const weir_metrics *previous = history->snapshots[0];
+    const weir_metrics *earlier = history->snapshots[KEPT_SNAPSHOTS - 2];
     Track *tracks = checked(calloc(snapshot->job_count + 1, sizeof *tracks));
     for (size_t i = 0; i < snapshot->job_count; i++) {
         const weir_job_metrics *job = &snapshot->jobs[i], *before = find_job(previous, job->id);
@@ -110,7 +112,8 @@ void history_record(History *history, weir_metrics *snapshot) {
             history->tracks[before - previous->jobs] = (Track){0};
         }
         if (before && job_has_ended(before)) continue;
-        extend(&tracks[i], make_point(snapshot->taken_at_ms, (Interval){job, before}));
+        Interval recent = {job, find_job(earlier, job->id)};
+        extend(&tracks[i], make_point(snapshot->taken_at_ms, recent));
     }
     free_tracks(history);
     history->tracks = tracks;

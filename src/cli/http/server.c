@@ -16,7 +16,7 @@
 
 enum {
     MOST_CLIENTS = 64,
-    EXCHANGE_LIMIT_MS = 10000, /* To send a request and take its answer, however steadily. */
+    EXCHANGE_LIMIT_MS = 10000, /* From one whole request to the next, however bytes drip. */
     PARTING_ROUNDS = 4,
 };
 
@@ -103,6 +103,8 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     if (!request_only_reads(&request)) return request_answer(&server->site, &request);
     if (!*seen) {
         *seen = client;
+        dequeue(server, client); /* Its time starts anew. */
+        enqueue(server, client);
         return MHD_YES;
     }
     /* A page always has a request waiting, through which it learns at once how the job ended. */
@@ -111,8 +113,6 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
         MHD_suspend_connection(connection);
         return MHD_YES;
     }
-    dequeue(server, client);
-    enqueue(server, client);
     return request_answer(&server->site, &request);
 }
 

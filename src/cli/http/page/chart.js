@@ -7,11 +7,13 @@ import { clock } from "./format.js";
 import { change, store } from "./store.js";
 import { nothing } from "./widgets.js";
 
-export const SPANS = [1, 5, 15].map((minutes) => ({
-  value: minutes * 60_000,
-  text: `${minutes} min`,
-  tickMs: minutes * 20_000,
-}));
+const MINUTE_MS = 60_000;
+
+export const SPANS = [
+  { value: MINUTE_MS, text: "1 min", tickMs: 20_000 },
+  { value: 5 * MINUTE_MS, text: "5 min", tickMs: MINUTE_MS },
+  { value: 15 * MINUTE_MS, text: "15 min", tickMs: 3 * MINUTE_MS },
+];
 
 const SECTIONS_WITH_CHARTS = ["charts", "state"];
 const KEY_STEPS = { ArrowLeft: -1, ArrowRight: 1, PageDown: -10, PageUp: 10, Home: -1e9, End: 1e9 };
@@ -24,16 +26,18 @@ export function chartSpan() {
 /** Round values from zero to at least `most`. They are round in the largest unit that fits. */
 function valueTicks(most, units = [1]) {
   const unit = units.findLast((size) => size <= most) ?? 1;
-  const least = Math.max(most / 4, 1) / unit;
+  const least = most / 4 / unit;
   const power = 10 ** Math.floor(Math.log10(least));
   const step = unit * power * [1, 2, 5, 10].find((factor) => factor * power >= least);
-  return Array.from({ length: Math.max(Math.ceil(most / step), 1) + 1 }, (_, i) => i * step);
+  return Array.from({ length: Math.ceil(most / step) + 1 }, (_, i) => i * step);
 }
 
 function timeTicks(startMs, spanMs) {
   const { tickMs } = SPANS.find((span) => span.value === spanMs);
   const first = Math.ceil(startMs / tickMs) * tickMs;
-  return [0, 1, 2].map((i) => first + i * tickMs);
+  const label = (atMs) => (tickMs < MINUTE_MS ? clock(atMs) : clock(atMs).slice(0, -3));
+  const times = Array.from({ length: spanMs / tickMs }, (_, i) => first + i * tickMs);
+  return times.map((atMs) => [atMs, label(atMs)]);
 }
 
 /** The stretches in which a figure is known. */
@@ -124,13 +128,14 @@ export function chart(spec) {
   const values = spec.series.flatMap(({ key }) => points.map((point) => point[key]));
   if (values.every((value) => value == null)) return nothing(spec.absent);
 
-  const ticks = valueTicks(Math.max(...values), spec.units);
+  const ticks = valueTicks(Math.max(4, ...values), spec.units);
   const x = (atMs) => ((atMs - startMs) / spanMs) * 100;
   const y = (value) => 100 - (value / ticks.at(-1)) * 100;
   const current = store.cursor ? nearest(points, store.cursor.atMs) : points.at(-1);
   const rule = (value) =>
     h("div.rule", { style: `top: ${y(value)}%` }, h("span", value ? spec.format(value) : 0));
-  const time = (atMs) => x(atMs) < 94 && h("span.time", { style: `left: ${x(atMs)}%` }, clock(atMs));
+  const time = ([atMs, label]) =>
+    x(atMs) < 94 && h("span.time", { style: `left: ${x(atMs)}%` }, label);
   return [
     h("div.legend", readings(spec, current)),
     h(

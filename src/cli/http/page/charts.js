@@ -25,7 +25,10 @@ const lag = (text, key, scale) => ({
   series: [{ key, label: "Waiting to be read", tone: "violet" }],
   absent: "These sources do not tell their lag.",
 });
-const LAGS = [lag("records", "lag_records", { format: compact }), lag("bytes", "lag_bytes", IN_BYTES)];
+const LAGS = [
+  lag("records", "lag_records", { format: compact }),
+  lag("bytes", "lag_bytes", IN_BYTES),
+];
 
 const DELAYS = ["processing", "delivery"].map((text) => ({
   text,
@@ -55,7 +58,11 @@ function card(name, modes) {
   );
 }
 
-export const charts = () => [card("Throughput", [THROUGHPUT]), card("Lag", LAGS), card("Delay", DELAYS)];
+export const charts = () => [
+  card("Throughput", [THROUGHPUT]),
+  card("Lag", LAGS),
+  card("Delay", DELAYS),
+];
 
 export function stateCard(job) {
   const keepers = job.operators.filter((operator) => operator.has_state);

@@ -46,7 +46,10 @@ export function checkpoints({ checkpoints: { enabled, interval_ms, completed, fa
         ["Size", bytes(last.state_bytes)],
         ["Written", bytes(last.written_bytes)],
       ),
-    h("ol.bars", history.map((checkpoint) => bar(checkpoint, longestUs))),
+    h(
+      "ol.bars",
+      history.map((checkpoint) => bar(checkpoint, longestUs)),
+    ),
     h(
       "div.legend",
       h("span.reading", h("span.dot.accent"), "Rows paused"),

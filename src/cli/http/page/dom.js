@@ -5,8 +5,7 @@
 
 const SVG_TAGS = new Set(["svg", "path"]);
 
-const shown = (children) =>
-  children.flat(Infinity).filter((child) => child || child === 0);
+const shown = (children) => children.flat(Infinity).filter((child) => child || child === 0);
 
 /** h("td.number", { title }, "12"). The attributes are optional. Children may be lists, or false. */
 export function h(selector, ...rest) {
@@ -19,7 +18,8 @@ export function h(selector, ...rest) {
 
 function setAttribute(element, name, value) {
   if (name.startsWith("on")) element[name] = value;
-  else if (name === "style") element.style.cssText = value ?? ""; // The policy bars the attribute.
+  else if (name === "style")
+    element.style.cssText = value ?? ""; // The policy bars the attribute.
   else if (value == null) element.removeAttribute(name);
   else element.setAttribute(name, value);
 }

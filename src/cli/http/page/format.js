@@ -59,3 +59,6 @@ export const watermark = known((ms) => {
   const time = new Date(ms);
   return isNaN(time) ? `${ms} ms` : time.toISOString().replace("T", " ").slice(0, -1);
 });
+
+/** "job.sql:12", without the script's folder. */
+export const jobName = ({ title }) => title.replace(/^.*\/(?=[^/]+:\d+)/, "");

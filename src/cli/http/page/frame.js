@@ -2,7 +2,7 @@
 
 import { chartSpan, SPANS } from "./chart.js";
 import { h } from "./dom.js";
-import { age, clock, percent, plural } from "./format.js";
+import { age, clock, jobName, percent, plural } from "./format.js";
 import { change, store } from "./store.js";
 import { badge, choice, icon, meter, nothing, prose } from "./widgets.js";
 
@@ -41,7 +41,7 @@ function progress({ progress: share, elapsed_ms, ended }) {
 
 const identity = (job) => [
   h("span.slash", { "aria-hidden": true }, "/"),
-  h("h1", { title: job.title }, job.title),
+  h("h1", { title: job.title }, jobName(job)),
   h("span.badge.phase", { class: toneOf(job) }, phaseOf(job)),
   h(
     "span.remark",
@@ -67,7 +67,7 @@ export function jobs(current) {
       "a",
       { href: `#${job.id}`, "aria-current": job.id === current.id ? "page" : null },
       h("span.dot", { class: toneOf(job), title: phaseOf(job) }),
-      job.title,
+      jobName(job),
       h("span.unseen", `, ${phaseOf(job)}`),
       job.diagnosis_count > 0 &&
         badge("caution", [job.diagnosis_count, h("span.unseen", " diagnoses")]),
@@ -90,9 +90,15 @@ function absence(job) {
   return notice("caution", "weir does not answer", since, "The page goes on when it is back.");
 }
 
-function stuck(job) {
+/** How long a running job has posted no figures, if that is too long; otherwise zero. */
+export function stuckMs(job) {
   const ms = store.status.taken_at_ms - job.started_at_ms - job.elapsed_ms;
-  if (job.phase !== "running" || ms < STUCK_MS) return false;
+  return job.phase === "running" && ms >= STUCK_MS ? ms : 0;
+}
+
+function stuck(job) {
+  const ms = stuckMs(job);
+  if (!ms) return false;
   const cause = "The job is inside one call, such as a write to an output that nothing reads.";
   return notice("caution", `No new figures for ${age(ms)}`, cause);
 }
@@ -110,4 +116,4 @@ export const footer = () => [
 
 /** Screen readers are told of changes of phase and of diagnoses, and not of every figure. */
 export const announcement = (job) =>
-  job && `${job.title}: ${phaseOf(job)}, ${plural(job.diagnosis_count, "diagnosis", "diagnoses")}`;
+  job && `${jobName(job)}: ${phaseOf(job)}, ${plural(job.diagnosis_count, "diagnosis", "diagnoses")}`;

@@ -2,6 +2,7 @@
 
 import { h } from "./dom.js";
 import { bytes, percent, plural, rate, watermark, whole } from "./format.js";
+import { stuckMs } from "./frame.js";
 import { layOut } from "./layout.js";
 import { iconOf, load, PRESSED, subjectOf } from "./operators.js";
 import { change, store } from "./store.js";
@@ -10,6 +11,8 @@ import { badge, facts, heading } from "./widgets.js";
 // In columns and rows. figures.css gives those their sizes.
 const NODE_WIDTH = 0.84;
 const NODE_HEIGHT = 0.86;
+const BEND = 0.25;
+const MOST_FULL_ROWS = 4; // In a taller graph an operator takes one line.
 
 /** Whether each operator is held up by a sink, itself or one that it feeds. */
 function backPressure(operators) {
@@ -24,12 +27,17 @@ function edgePath(path) {
   const hop = (to, index) => {
     const from = path[index];
     const [start, middle] = [from.column + NODE_WIDTH, from.column + (NODE_WIDTH + 1) / 2];
-    return `H${start}C${middle} ${level(from)} ${middle} ${level(to)} ${to.column} ${level(to)}`;
+    const [y1, y2] = [level(from), level(to)];
+    const bend = Math.sign(y2 - y1) * Math.min(Math.abs(y2 - y1) / 2, BEND);
+    return (
+      `H${start}Q${middle} ${y1} ${middle} ${y1 + bend}` +
+      `V${y2 - bend}Q${middle} ${y2} ${to.column} ${y2}`
+    );
   };
   return `M${path[0].column + NODE_WIDTH} ${level(path[0])}${path.slice(1).map(hop).join("")}`;
 }
 
-function node(operator, index, place, { columns, rows }) {
+function node(operator, index, place, { columns, rows }, inflow) {
   const isOpen = store.operator === index;
   const isPressed = operator.blocked >= PRESSED;
   const share = (part, all) => `${(part / all) * 100}%`;
@@ -38,7 +46,7 @@ function node(operator, index, place, { columns, rows }) {
   return h(
     "button.node",
     {
-      class: [operator.role, isPressed && "pressed", operator.inputs.length > 0 && "fed"],
+      class: [operator.role, isPressed && "pressed", inflow && ["fed", inflow]],
       style,
       title: `${operator.title} ${operator.description}`,
       "aria-expanded": isOpen,
@@ -49,7 +57,10 @@ function node(operator, index, place, { columns, rows }) {
     h(
       "span.rates",
       h("b", rate(operator.out_per_s)),
-      isPressed ? `${percent(operator.blocked)} blocked` : `${percent(operator.busy)} busy`,
+      h(
+        "span",
+        isPressed ? `${percent(operator.blocked)} blocked` : `${percent(operator.busy)} busy`,
+      ),
     ),
     load(operator),
   );
@@ -76,33 +87,48 @@ function details(operator, source) {
   );
 }
 
-export function graph({ operators, sources }) {
+function verdict(job, pressed) {
+  if (pressed.includes(true)) return badge("caution", "back-pressure");
+  return job.phase === "running" && !stuckMs(job) && badge("quiet", "no back-pressure");
+}
+
+export function graph(job) {
+  const { operators, sources } = job;
   if (!operators.length) return false;
   const layout = layOut(operators);
   const pressed = backPressure(operators);
+  const tone = (to, perSecond) => (pressed[to] ? "caution" : perSecond > 0 ? "accent" : "quiet");
   const edge = ({ from, to, path }) =>
-    h("path", {
-      class: pressed[to] ? "caution" : operators[from].out_per_s > 0 ? "accent" : "still",
-      d: edgePath(path),
-    });
+    h("path", { class: tone(to, operators[from].out_per_s), d: edgePath(path) });
+  const inflow = (index) =>
+    operators[index].role !== "source" && tone(index, operators[index].in_per_s);
   const extent = { columns: layout.columns - 1 + NODE_WIDTH, rows: layout.rows - 1 + NODE_HEIGHT };
   const viewBox = `0 0 ${extent.columns} ${extent.rows}`;
   const open = operators[store.operator];
   return [
-    heading(
-      "Job graph",
-      plural(operators.length, "operator"),
-      pressed.includes(true) ? badge("caution", "back-pressure") : badge("quiet", "no back-pressure"),
-    ),
+    heading("Job graph", plural(operators.length, "operator"), verdict(job, pressed)),
     h(
       "div.canvas",
       h(
         "div.drawing",
-        { style: `--columns: ${extent.columns}; --rows: ${extent.rows}` },
-        h("svg", { viewBox, preserveAspectRatio: "none", "aria-hidden": true }, layout.edges.map(edge)),
-        operators.map((operator, index) => node(operator, index, layout.nodes[index], extent)),
+        {
+          class: layout.rows > MOST_FULL_ROWS && "dense",
+          style: `--columns: ${extent.columns}; --rows: ${extent.rows}`,
+        },
+        h(
+          "svg",
+          { viewBox, preserveAspectRatio: "none", "aria-hidden": true },
+          layout.edges.map(edge),
+        ),
+        operators.map((operator, index) =>
+          node(operator, index, layout.nodes[index], extent, inflow(index)),
+        ),
       ),
     ),
-    open && details(open, sources.find((source) => source.operator_index === store.operator)),
+    open &&
+      details(
+        open,
+        sources.find((source) => source.operator_index === store.operator),
+      ),
   ];
 }

@@ -3,7 +3,8 @@
 /** Each stands as far right as its readers allow, which keeps edges short. */
 function assignColumns(operators) {
   const columns = [];
-  for (const { inputs } of operators) columns.push(Math.max(-1, ...inputs.map((i) => columns[i])) + 1);
+  for (const { inputs } of operators)
+    columns.push(Math.max(-1, ...inputs.map((i) => columns[i])) + 1);
   const latest = [];
   for (let index = operators.length - 1; index >= 0; index--) {
     columns[index] = latest[index] ?? columns[index];
@@ -28,7 +29,7 @@ function route(from, to, places) {
 function assignSourceRows(nodes) {
   const seen = new Set();
   const waiting = nodes.filter((node) => !node.isRead).reverse();
-  for (let row = 0; waiting.length; ) {
+  for (let row = 0; waiting.length;) {
     const place = waiting.pop();
     if (seen.has(place)) continue;
     seen.add(place);
@@ -37,11 +38,17 @@ function assignSourceRows(nodes) {
   }
 }
 
+/** Midway between a few inputs; near the first of many, where it is seen without scrolling. */
+function levelWith(inputs) {
+  const rows = inputs.map((input) => input.row);
+  const top = Math.min(...rows);
+  return Math.min((top + Math.max(...rows)) / 2, top + 2);
+}
+
 /** The others stand level with their inputs, or below whatever is there already. */
 function assignRows(places) {
   for (const column of Object.values(Object.groupBy(places, (place) => place.column))) {
-    for (const place of column)
-      place.row ??= place.inputs.reduce((sum, input) => sum + input.row, 0) / place.inputs.length;
+    for (const place of column) place.row ??= levelWith(place.inputs);
     let free = 0;
     for (const place of column.sort((a, b) => a.row - b.row)) {
       place.row = Math.max(place.row, free);

@@ -4,6 +4,7 @@ import { charts, stateCard } from "./charts.js";
 import { checkpoints } from "./checkpoints.js";
 import { show } from "./dom.js";
 import { follow } from "./feed.js";
+import { jobName } from "./format.js";
 import { announcement, footer, header, jobs, notices } from "./frame.js";
 import { graph } from "./graph.js";
 import { operators } from "./operators.js";
@@ -31,9 +32,11 @@ const VIEWS = {
 
 function draw(sections) {
   const job = store.status?.job;
-  document.title = job ? `${job.title} · weir` : "weir";
+  document.title = job ? `${jobName(job)} · weir` : "weir";
   document.documentElement.dataset.theme = store.theme;
-  for (const id of sections ?? Object.keys(VIEWS)) show(document.getElementById(id), VIEWS[id](job));
+  document.body.classList.toggle("stale", !store.connected && !job?.ended);
+  for (const id of sections ?? Object.keys(VIEWS))
+    show(document.getElementById(id), VIEWS[id](job));
 }
 
 let feed;

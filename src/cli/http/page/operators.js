@@ -20,15 +20,19 @@ export function operators(job) {
     title: "Operators",
     remark: job.ended ? "rates over the whole run" : "rates over the last 3 s",
     rows: job.operators,
-    isUrgent: ({ busy, blocked }) => busy + blocked >= PRESSED,
+    urgency: ({ busy, blocked }) => Number(busy + blocked >= PRESSED),
     columns: [
       { label: "Operator", value: ({ title }) => title, show: name },
       { label: "Of", value: subjectOf, show: subject },
-      numberColumn("Rows in", "rows_in", (rows, { role }) => whole(role === "source" ? null : rows)),
+      numberColumn("Rows in", "rows_in", (rows, { role }) =>
+        whole(role === "source" ? null : rows),
+      ),
       numberColumn("Rows out", "rows_out", whole),
       numberColumn("Rate", "out_per_s", rate),
       numberColumn("Busy", "busy", (share, operator) => [percent(share), load(operator)]),
-      numberColumn("Blocked", "blocked", (share, { role }) => (role === "sink" ? percent(share) : "–")),
+      numberColumn("Blocked", "blocked", (share, { role }) =>
+        role === "sink" ? percent(share) : "–",
+      ),
       numberColumn("Late", "late_rows", whole),
       numberColumn("State", "state_bytes", (size, { has_state }) => bytes(has_state ? size : null)),
     ],

@@ -77,13 +77,16 @@ function lag(job, { lag_records, lag_bytes }) {
 }
 
 function delay({ processing_p99_ms: processing, delivery_p99_ms: delivery }) {
-  const remark = processing == null ? "no recent Kafka record" : `${duration(delivery)} to delivery`;
+  const remark =
+    processing == null ? "no recent Kafka record" : `${duration(delivery)} to delivery`;
   return total("Delay, p99", duration(processing), "", remark);
 }
 
 function eventTime(job) {
-  const marks = job.operators.map((operator) => operator.watermark).filter(Number.isFinite);
-  if (!marks.length) return total("Watermark", "–", "", job.ended ? "end of input" : "none");
+  const all = job.operators.filter(({ role }) => role === "sink").map((sink) => sink.watermark);
+  const marks = all.filter(Number.isFinite);
+  if (!marks.length)
+    return total("Watermark", "–", "", all.includes("end") ? "end of input" : "none");
   const least = Math.min(...marks);
   const behind = store.status.taken_at_ms - least;
   const [, time] = watermark(least).match(/ (\d\d:\d\d:\d\d)/) ?? [null, "–"];

@@ -6,7 +6,7 @@ import { change, store } from "./store.js";
 import { heading, nothing } from "./widgets.js";
 
 const FIRST_ROWS = 12;
-const byText = new Intl.Collator("en", { numeric: true }).compare;
+export const byText = new Intl.Collator("en", { numeric: true }).compare;
 
 function compare(a, b) {
   if (typeof a === "string" && typeof b === "string") return byText(a, b);
@@ -14,13 +14,16 @@ function compare(a, b) {
   return rank(a) - rank(b) || 0;
 }
 
-function arrange({ columns, rows, isUrgent }, { filter = "", sort, descending }) {
+function arrange({ columns, rows, urgency }, { filter = "", sort, descending }) {
   const sought = filter.toLowerCase();
   const texts = columns.filter((column) => !column.isNumber);
-  const kept = rows.filter((row) => texts.some(({ value }) => value(row).toLowerCase().includes(sought)));
+  const kept = rows.filter((row) =>
+    texts.some(({ value }) => value(row).toLowerCase().includes(sought)),
+  );
   const sorter = columns.find((column) => column.label === sort);
-  if (sorter) return kept.sort((a, b) => compare(sorter.value(a), sorter.value(b)) * (descending ? -1 : 1));
-  return rows.length > FIRST_ROWS ? kept.sort((a, b) => isUrgent(b) - isUrgent(a)) : kept;
+  if (sorter)
+    return kept.sort((a, b) => compare(sorter.value(a), sorter.value(b)) * (descending ? -1 : 1));
+  return rows.length > FIRST_ROWS ? kept.sort((a, b) => urgency(b) - urgency(a)) : kept;
 }
 
 function columnHead({ label, isNumber = false }, view, set) {
@@ -41,8 +44,8 @@ function line(columns, row) {
 }
 
 /**
- * `spec` is { title, remark, columns: [{ label, value, show, isNumber }], rows, isUrgent }.
- * In a long table that the reader has not sorted, urgent rows come first.
+ * `spec` is { title, remark, columns: [{ label, value, show, isNumber }], rows, urgency }.
+ * In a long table that the reader has not sorted, the most urgent rows come first.
  */
 export function table(spec) {
   const { title, columns } = spec;
@@ -63,8 +66,17 @@ export function table(spec) {
       h(
         "table",
         { "aria-label": title },
-        h("thead", h("tr", columns.map((column) => columnHead(column, view, set)))),
-        h("tbody", (view.all ? rows : rows.slice(0, FIRST_ROWS)).map((row) => line(columns, row))),
+        h(
+          "thead",
+          h(
+            "tr",
+            columns.map((column) => columnHead(column, view, set)),
+          ),
+        ),
+        h(
+          "tbody",
+          (view.all ? rows : rows.slice(0, FIRST_ROWS)).map((row) => line(columns, row)),
+        ),
       ),
     ),
     !rows.length && nothing("Nothing matches the filter."),
