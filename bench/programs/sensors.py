@@ -28,6 +28,11 @@ QUERIES = {
 WRITE = """CREATE TABLE results
     WITH ('connector' = 'filesystem', 'path' = '${output}', 'format' = 'csv') AS """
 FUNCTION_BATCH_ROWS = 16384
+SCALE, SHIFT = pa.scalar(1.8), pa.scalar(32.0)
+
+
+def fahrenheit(celsius: pa.Array) -> pa.Array:
+    return pc.add(pc.multiply(celsius, SCALE), SHIFT)
 
 
 def main(form: str, job: str, source: str, output: str) -> None:
@@ -39,13 +44,7 @@ def main(form: str, job: str, source: str, output: str) -> None:
         "fahrenheit": "fahrenheit(temperature)" if form == "function" else "temperature * 1.8 + 32",
     }
     with weir.Session(settings, variables) as session:
-        scale, shift = pa.scalar(1.8), pa.scalar(32.0)
-        session.create_function(
-            "fahrenheit",
-            lambda celsius: pc.add(pc.multiply(celsius, scale), shift),
-            "DOUBLE",
-            "DOUBLE",
-        )
+        session.create_function("fahrenheit", fahrenheit, "DOUBLE", "DOUBLE")
         session.run(TABLES)
         if form == "function":
             session.set("weir.batch-size", FUNCTION_BATCH_ROWS)

@@ -89,7 +89,8 @@ class Engine:
         self._handle: int = lib.weir_open(byref(options))
         if not self._handle:
             raise OSError(get_errno(), os.strerror(get_errno()))
-        self._closer = weakref.finalize(self, _close, self._handle, callbacks, os.getpid())
+        self._process = os.getpid()
+        self._closer = weakref.finalize(self, _close, self._handle, callbacks, self._process)
         self._closer.atexit = False
         self._turn = threading.Lock()  # One call at a time.
         self._state = threading.RLock()  # For the flags below; a signal handler may want it too.
@@ -173,7 +174,8 @@ class Engine:
             self._is_closed = True
             self.stop()
         with self._turn:
-            self._closer()
+            if self._closer.detach():  # Calling it would do nothing at exit.
+                _close(self._handle, self.callbacks, self._process)
 
 
 _open_engines: weakref.WeakSet[Engine] = weakref.WeakSet()

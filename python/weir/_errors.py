@@ -1,6 +1,7 @@
 """The library's errors as exceptions."""
 
 from collections import deque
+from contextlib import suppress
 
 from weir._library import ERROR_DATA, ERROR_IO, ERROR_SQL, Failure, decode
 
@@ -49,8 +50,10 @@ class Causes:
         if failure.line:
             error.script = decode(failure.script or b"") or None
             error.line, error.column = failure.line, failure.column
-        for sign, exception in list(self._recent):
-            if sign in error.message:
-                error.__cause__ = exception
-                break
+        causes = [cause for cause in list(self._recent) if cause[0] in error.message]
+        if causes:
+            error.__cause__ = causes[0][1]
+        for cause in causes:
+            with suppress(ValueError):  # Another thread has pushed it out.
+                self._recent.remove(cause)
         return error

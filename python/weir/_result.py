@@ -55,7 +55,7 @@ class Result:
     def __init__(self, engine: "Engine", stream: _arrow.Stream, waiter: Waiter) -> None:
         self._engine, self._stream, self._waiter = engine, stream, waiter
         self._is_closed = False
-        weakref.finalize(self, stream.close)
+        weakref.finalize(self, stream.close).atexit = False  # A thread may still be reading.
         with stream.schema() as schema:
             self.columns: list[str] = _values.names(schema)
 

@@ -62,6 +62,11 @@ def test_a_program_may_end_with_a_job_under_way_and_needs_no_other_package(pytho
     assert "Exception" not in result.stderr
 
 
+def test_jobs_stop_cleanly_before_the_interpreter_goes(python):
+    code = "rows = iter(session.query('SELECT n, COUNT(*) FROM t GROUP BY n')); next(rows)"
+    assert "stopped with rows still in its state" in python.command("-c", START + code).stderr
+
+
 def test_the_example(python):
     result = python.command(ROOT / "examples/data_frames.py")
     assert [row.split() for row in result.rows[1:]] == [

@@ -21,11 +21,14 @@ struct Pump {
     Error failure;
 };
 
-Status arrow_stream_failure(struct ArrowArrayStream *stream, int code, Error *err) {
+void arrow_describe_failure(struct ArrowArrayStream *stream, int code, Error *err) {
     const char *why = stream->get_last_error ? stream->get_last_error(stream) : NULL;
     errno = code;
-    return why ? error_set(err, ERR_IO, NO_SPAN, "the Arrow stream failed: %s", why)
-               : error_system(err, "the Arrow stream failed");
+    if (why) {
+        error_describe(err, ERR_IO, NO_SPAN, "the Arrow stream failed: %s", why);
+    } else {
+        error_describe_errno(err, "the Arrow stream failed");
+    }
 }
 
 static void leave(Pump *pump) {
@@ -45,7 +48,7 @@ static bool pull(Pump *pump) {
     struct ArrowArray array = {0};
     Error failure = {0};
     int code = pump->stream.get_next(&pump->stream, &array);
-    if (code) arrow_stream_failure(&pump->stream, code, &failure);
+    if (code) arrow_describe_failure(&pump->stream, code, &failure);
     pthread_mutex_lock(&pump->lock);
     pump->failure = failure;
     pump->ended = code || !array.release;

@@ -14,5 +14,5 @@ MUST_USE Status pump_take(Pump *pump, struct ArrowArray *out, bool *ended, Error
 /* A thread that stays blocked in get_next is left to clean up when that returns. */
 void pump_close(Pump *pump);
 
-/* Describes the failure of one of a stream's calls, and gives ERR_IO. */
-COLD Status arrow_stream_failure(struct ArrowArrayStream *stream, int code, Error *err);
+/* Describes the failure of one of a stream's calls, as an ERR_IO. */
+COLD void arrow_describe_failure(struct ArrowArrayStream *stream, int code, Error *err);

@@ -266,7 +266,7 @@ const weir_error *weir_arrow_finish(const struct ArrowArrayStream *result) {
     Query *query = lock_query(result);
     abandon(query, true);
     const weir_error *error = query->error.status ? &query->error : NULL;
-    unlock(query);
+    pthread_mutex_unlock(&query->lock);
     return error;
 }
 

@@ -37,7 +37,10 @@ static Status read_schema(Arena *arena, struct ArrowArrayStream *stream, ArrowRe
         return error_set(err, ERR_SQL, NO_SPAN, "the Arrow stream is released, or was never set");
     struct ArrowSchema schema = {0};
     int code = stream->get_schema(stream, &schema);
-    if (code) return arrow_stream_failure(stream, code, err);
+    if (code) {
+        arrow_describe_failure(stream, code, err);
+        return ERR_IO;
+    }
     Status status = arrow_reader_make(arena, &schema, out, err);
     if (schema.release) schema.release(&schema);
     TRY(status);
