@@ -313,9 +313,20 @@ def test_damage_costs_one_block(weir):
     assert "the file ends in the middle of a block" in cut.stderr
 
 
+def test_a_damaged_block_makes_up_no_rows(weir):
+    """A flipped bit splits 200 into two numbers, which shows only at the block's end."""
+    content = numbers([1], [2, 200, 3], [4])
+    assert content.count(b"\x04\x90\x03\x06") == 1
+    damaged = content.replace(b"\x04\x90\x03\x06", b"\x04\x10\x03\x06")
+    result = read(weir, damaged, "n INT", IGNORE)
+    assert result.rows == rows(1, 4)
+    assert "a block of 3 records cannot be read" in result.stderr
+
+
 def test_a_block_may_not_grow_without_bound(weir):
     packer = zlib.compressobj(1, wbits=-15)
-    bomb = b"".join(packer.compress(bytes(1 << 20)) for _ in range(257)) + packer.flush()
+    megabyte = packer.compress(bytes(1 << 20)) + packer.flush(zlib.Z_FULL_FLUSH)
+    bomb = megabyte * 257 + packer.flush()
     content = raw_container(NUMBERS, (1, bomb), codec="deflate")
     assert "larger than 256 MB" in read(weir, content, "n INT", status=1).stderr
 

@@ -116,8 +116,9 @@ static Status reject(const Reading *work, int64_t position, Str bytes) {
     return bad_record(&work->decoder->rows.bad, record, work->err);
 }
 
-/* Nothing marks the start of a record, so a flaw takes the rest of its block with it. */
-static Status read_records(Reading *work, Str rest, int64_t first, int64_t count) {
+/* Sets *flaw, which completes "the bytes ...", unless they are just so many records. */
+static Status read_records(Reading *work, Str rest, int64_t first, int64_t count,
+                           const char **flaw) {
     AvroRows *rows = &work->decoder->rows;
     for (int64_t position = first; position < first + count; position++) {
         if (rows->count == rows->records.capacity)
@@ -125,11 +126,8 @@ static Status read_records(Reading *work, Str rest, int64_t first, int64_t count
         const char *after = avro_rows_read(rows, work->decoder->steps, rest);
         if (UNLIKELY(!after)) {
             avro_rows_drop(rows);
-            int64_t left = first + count - position;
-            error_describe(work->err, ERR_DATA, NO_SPAN,
-                           "the last %" PRId64 " record%s of a block cannot be read: the bytes %s",
-                           left, plural((uint64_t)left), rows->reader.flaw);
-            return reject(work, position, rest);
+            *flaw = rows->reader.flaw;
+            return OK;
         }
         Record record = {work->in->origin, position, {rest.data, (size_t)(after - rest.data)}};
         rest = str_from(rest, record.bytes.size);
@@ -140,10 +138,29 @@ static Status read_records(Reading *work, Str rest, int64_t first, int64_t count
         LIST_PUSH(work->arena, &work->positions, position);
         if (rows->bad.spec.diverts) LIST_PUSH(work->arena, &work->records, record.bytes);
     }
-    if (!rest.size) return OK;
-    error_describe(work->err, ERR_DATA, NO_SPAN, "a block has %zu byte%s after its last record",
-                   rest.size, plural(rest.size));
-    return reject(work, first + count, rest);
+    if (rest.size) *flaw = "go on after its last record";
+    return OK;
+}
+
+/* Nothing marks the start of a record, so damage may show only after it has made up some. */
+static Status read_all_or_none(Reading *work, Str bytes, int64_t first, int64_t count) {
+    AvroRows *rows = &work->decoder->rows;
+    size_t rows_before = rows->count, records_before = work->records.count;
+    size_t blamed_before = rows->bad.blamed.size;
+    const char *flaw = NULL;
+    TRY(read_records(work, bytes, first, count, &flaw));
+    if (LIKELY(!flaw)) return OK;
+    while (rows->count > rows_before) {
+        rows->count--;
+        avro_rows_drop(rows);
+    }
+    work->positions.count = rows_before;
+    work->records.count = records_before;
+    rows->bad.blamed.size = blamed_before;
+    error_describe(work->err, ERR_DATA, NO_SPAN,
+                   "a block of %" PRId64 " record%s cannot be read: the bytes %s", count,
+                   plural((uint64_t)count), flaw);
+    return reject(work, first, bytes);
 }
 
 static Status read_block(Reading *work, int64_t count, Str packed) {
@@ -155,8 +172,8 @@ static Status read_block(Reading *work, int64_t count, Str packed) {
     int64_t first = work->in->line;
     if (count > 0 && count <= MAX_BLOCK_BYTES) work->in->line += count;
     if (result == UNPACKED && (uint64_t)count <= most)
-        return read_records(work, arena_str(work->arena, buffer_view(&decoder->unpacked)), first,
-                            count);
+        return read_all_or_none(work, arena_str(work->arena, buffer_view(&decoder->unpacked)),
+                                first, count);
     error_describe(work->err, ERR_DATA, NO_SPAN, "a block of %" PRId64 " record%s %s", count,
                    plural((uint64_t)count),
                    result == UNPACKED         ? "is too short for that many"
