@@ -86,7 +86,8 @@ target_link_libraries(weir_api PRIVATE weir_runtime)
 target_compile_definitions(weir_api PRIVATE WEIR_VERSION="${PROJECT_VERSION}")
 target_include_directories(weir_api PUBLIC include)
 # The command sees the public header and nothing else.
-set_target_properties(weir_api PROPERTIES INTERFACE_INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/include)
+set_target_properties(weir_api PROPERTIES
+                      INTERFACE_INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/include)
 
 include(cmake/libraries.cmake)
 if(SKBUILD) # The Python package loads the library from its own folder. See pyproject.toml.

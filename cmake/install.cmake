@@ -1,4 +1,4 @@
-# What `cmake --install` and the .deb hold. No installed file names its prefix, so the tree may move.
+# What `cmake --install` and the .deb hold. No file names its prefix, so the tree may move.
 # The component "static" is apart because the tarball leaves it out.
 include(CMakePackageConfigHelpers)
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME main)

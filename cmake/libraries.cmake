@@ -10,8 +10,8 @@ set_target_properties(weir_shared PROPERTIES
                       OUTPUT_NAME weir EXPORT_NAME weir LINKER_LANGUAGE CXX
                       VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 
-# Symbols can be made local only once the layers are one object. Groups are dissolved, or a program's
-# copy of a C++ template would displace the one that this object alone can now see.
+# Symbols can be made local only once the layers are one object. Groups are dissolved, or a
+# program's copy of a C++ template would displace the one that this object alone can now see.
 list(TRANSFORM weir_layers REPLACE ".+" "$<TARGET_FILE:\\0>" OUTPUT_VARIABLE layer_archives)
 set(weir_archive ${PROJECT_BINARY_DIR}/libweir.a)
 add_custom_command(
