@@ -165,10 +165,31 @@ static bool is_delete(const Unpacking *work, size_t record) {
     return work->unpacker->config->upserts && !work->records->values[record].data;
 }
 
+static bool needs_key(const Unpacking *work, size_t record) {
+    return work->unpacker->config->value_fields != INCLUDE_ALL || is_delete(work, record);
+}
+
+/* The bad keys, and those of the upserts that would be skipped for want of one. */
+static Rejections reject_keyless(const Unpacking *work, const Decoded *keys) {
+    Rejections all = {0};
+    Range rows = {0};
+    for (size_t record = 0, bad = 0; record < work->sound_records; record++) {
+        rows = next_rows(keys, rows, record);
+        Rejection keyless = {.position = (int64_t)record, .reason = STR("it is missing")};
+        if (bad < keys->rejected.count && keys->rejected.items[bad].position == (int64_t)record) {
+            LIST_PUSH(work->arena, &all, keys->rejected.items[bad++]);
+        } else if (!rows.count && needs_key(work, record)) {
+            LIST_PUSH(work->arena, &all, keyless);
+        }
+    }
+    return all;
+}
+
 /* Whether a record whose key gives no row is of use all the same. */
 static bool does_without_key(const Unpacking *work, size_t record) {
     const KafkaConfig *config = work->unpacker->config;
-    if (config->value_fields == INCLUDE_ALL && !is_delete(work, record)) return true;
+    if (!needs_key(work, record)) return true;
+    if (config->upserts && config->value.spec.diverts) return false;
     note_keyless(work, record, config->upserts ? "it is skipped" : "its key columns are NULL");
     return !config->upserts;
 }
@@ -379,6 +400,8 @@ Status unpacker_read(Unpacker *unpacker, const Partition *partition, const Origi
     }
     work.sound_records = count;
     if (status == OK) count_tombstones(&work, &values);
+    if (unpacker->config->upserts && unpacker->config->value.spec.diverts)
+        keys.rejected = reject_keyless(&work, &keys);
     decoded_drop_messages(&values, unpacker->value.part->columns.count, keys.rejected, work.arena);
     *out = assemble(&work, has_key ? &keys : NULL, &values);
     if (!unpacker->config->value.spec.diverts) return status;
