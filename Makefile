@@ -33,7 +33,7 @@ demo: weir
 	$(BUILD)/weir run --embedded-kafka examples/demo.sql
 
 test: configure-tests $(VENV)/installed
-	@scripts/install java redis
+	@scripts/install java redis browser
 	@cmake --build $(BUILD)
 	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
 	tests/conformance/run --engine $(BUILD)/weir --variant all
