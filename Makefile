@@ -18,10 +18,13 @@ PYTHON_SOURCES = scripts/bundle scripts/toolbox scripts/services scripts/kafka-t
 	scripts/check-layers bench/harness bench/compare tests/conformance/run tests/differential python/weir
 # The tests that depend most on the versions of librdkafka and hiredis.
 CLIENT_TESTS = $(wildcard $(patsubst %,tests/process/test_%.py,*kafka* redis_* offsets))
+# Many tests wait for a server, so there are more of them at once than cores.
+PYTEST = $(VENV)/bin/pytest --quiet --numprocesses $$(($(JOBS) * 2)) --dist worksteal
+VARIANTS ?= all
 REFERENCE_PAGES = functions options
 
 .PHONY: weir demo test differential bench docs lint lint-quick lint-tidy format clean configure-tests
-.PHONY: installable install package deb portable test-packages
+.PHONY: test-threads installable install package deb portable test-packages
 .NOTPARALLEL:
 
 weir:
@@ -36,8 +39,15 @@ test: configure-tests $(VENV)/installed
 	@scripts/install java redis browser
 	@cmake --build $(BUILD)
 	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
-	tests/conformance/run --engine $(BUILD)/weir --variant all
-	WEIR=$(BUILD)/weir $(VENV)/bin/pytest --quiet --numprocesses $(JOBS) --dist worksteal
+	for variant in $(VARIANTS); do \
+		tests/conformance/run --engine $(BUILD)/weir --variant $$variant || exit; done
+	WEIR=$(BUILD)/weir $(PYTEST) $(PYTEST_FLAGS)
+
+# For a build with -DWEIR_SANITIZE=thread: the tests in which threads share work.
+test-threads: configure-tests $(VENV)/installed
+	@cmake --build $(BUILD) --target weir api_stream_process_test
+	$(BUILD)/unit/api_stream_process_test
+	WEIR=$(BUILD)/weir $(PYTEST) -m threads
 
 installable: weir
 	@cmake --build $(BUILD) --target weir_installable
@@ -65,8 +75,8 @@ test-packages: package
 	@scripts/install test test-packages java redis
 	@rm -rf build/tarball && mkdir build/tarball
 	tar --extract --file $(PACKAGES)/*.tar.gz --strip-components 1 --directory build/tarball
-	WEIR=build/tarball/bin/weir BUILD=$(BUILD) CMAKE_FLAGS="$(CMAKE_FLAGS)" $(VENV)/bin/pytest \
-		--quiet --numprocesses $(JOBS) --dist worksteal tests/packages $(CLIENT_TESTS)
+	WEIR=build/tarball/bin/weir BUILD=$(BUILD) CMAKE_FLAGS="$(CMAKE_FLAGS)" $(PYTEST) \
+		tests/packages $(CLIENT_TESTS)
 
 differential: weir
 	@scripts/install python
