@@ -3,7 +3,6 @@
 #include "figures.h"
 #include "page.h"
 #include "prometheus.h"
-#include "status.h"
 
 #include <stdlib.h>
 
@@ -22,19 +21,17 @@ static const char *const fixed_headers[][2] = {
     {"X-Content-Type-Options", "nosniff"},
     {"Referrer-Policy", "no-referrer"},
     {"Cache-Control", "no-store"},
+    {"X-Accel-Buffering", "no"}, /* Or nginx, as a proxy, would hold the page's events back. */
     {"Allow", "GET, HEAD"},
 };
 
-/* Zero if it is missing. */
-static int64_t number_argument(const Request *request, const char *name) {
-    const char *value =
-        MHD_lookup_connection_value(request->connection, MHD_GET_ARGUMENT_KIND, name);
-    return value ? strtoll(value, NULL, 10) : 0;
+static const char *header(const Request *request, const char *name) {
+    return MHD_lookup_connection_value(request->connection, MHD_HEADER_KIND, name);
 }
 
 static unsigned serve_status(const Site *site, const Request *request, Text *body) {
-    status_write(body, site->history, (uint64_t)number_argument(request, "job"),
-                 number_argument(request, "after"));
+    Viewer viewer = request_viewer(request);
+    status_write(body, site->history, &viewer);
     return MHD_HTTP_OK;
 }
 
@@ -97,8 +94,7 @@ static const char *type_of_file(const PageFile *file) {
 }
 
 static unsigned serve(const Site *site, const Request *request, Text *body, const char **type) {
-    const char *host = MHD_lookup_connection_value(request->connection, MHD_HEADER_KIND, "Host");
-    if (!listener_accepts_host(&site->listener, host)) {
+    if (!listener_accepts_host(&site->listener, header(request, "Host"))) {
         text_put(body, "weir listens on loopback, and answers only to localhost and loopback "
                        "addresses; for other names, give --http another address\n");
         return MHD_HTTP_FORBIDDEN;
@@ -126,21 +122,33 @@ bool request_only_reads(const Request *request) {
     return strcmp(request->method, "GET") == 0 || strcmp(request->method, "HEAD") == 0;
 }
 
-bool request_wants_next_figures(const Site *site, const Request *request) {
-    return strcmp(request->path, STATUS_PATH) == 0 &&
-           number_argument(request, "after") == history_latest(site->history)->taken_at_ms;
+Viewer request_viewer(const Request *request) {
+    const char *id = MHD_lookup_connection_value(request->connection, MHD_GET_ARGUMENT_KIND, "job");
+    return (Viewer){.wanted_id = id ? strtoull(id, NULL, 10) : 0};
+}
+
+bool request_is_for_feed(const Site *site, const Request *request) {
+    const char *accept = header(request, "Accept");
+    return strcmp(request->method, "GET") == 0 && strcmp(request->path, STATUS_PATH) == 0 &&
+           accept && strcmp(accept, EVENT_STREAM) == 0 &&
+           listener_accepts_host(&site->listener, header(request, "Host"));
+}
+
+enum MHD_Result request_send(const Request *request, unsigned status, const char *type,
+                             struct MHD_Response *response) {
+    MHD_add_response_header(checked(response), "Content-Type", type);
+    for (size_t i = 0; i < sizeof fixed_headers / sizeof *fixed_headers; i++)
+        MHD_add_response_header(response, fixed_headers[i][0], fixed_headers[i][1]);
+    enum MHD_Result queued = MHD_queue_response(request->connection, status, response);
+    MHD_destroy_response(response);
+    return queued;
 }
 
 enum MHD_Result request_answer(const Site *site, const Request *request) {
     Text body = {0};
     const char *type = PLAIN_TEXT;
     unsigned status = serve(site, request, &body, &type);
-    struct MHD_Response *response =
-        checked(MHD_create_response_from_buffer_with_free_callback(body.size, body.data, free));
-    MHD_add_response_header(response, "Content-Type", type);
-    for (size_t i = 0; i < sizeof fixed_headers / sizeof *fixed_headers; i++)
-        MHD_add_response_header(response, fixed_headers[i][0], fixed_headers[i][1]);
-    enum MHD_Result queued = MHD_queue_response(request->connection, status, response);
-    MHD_destroy_response(response);
-    return queued;
+    return request_send(
+        request, status, type,
+        MHD_create_response_from_buffer_with_free_callback(body.size, body.data, free));
 }

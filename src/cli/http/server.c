@@ -10,25 +10,36 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/eventfd.h>
+#include <sys/param.h>
 #include <sys/queue.h>
 #include <time.h>
 #include <unistd.h>
 
 enum {
     MOST_CLIENTS = 64,
-    EXCHANGE_LIMIT_MS = 10000, /* From one whole request to the next, however bytes drip. */
-    PARTING_ROUNDS = 4,
+    EXCHANGE_LIMIT_MS = 10000, /* From one whole request or event to the next. */
+    FEED_BLOCK_SIZE = 16384,
+    PARTING_ROUNDS = 64, /* Each sends a block. */
 };
+
+typedef struct Server Server;
 
 typedef struct Client {
     TAILQ_ENTRY(Client) link;
+    Server *server;
     struct MHD_Connection *connection;
     int64_t deadline_ms;
-    bool parked;  /* Its answer waits for the next figures. */
     bool dropped; /* It has left the queue, and libmicrohttpd is yet to notice. */
+
+    /* Of a page's feed. It has one event at a time, so a slow page misses some. */
+    Viewer viewer;
+    Text event;
+    size_t sent;
+    bool is_current; /* Its event has the latest figures. */
+    bool parked;     /* Until there are new ones. */
 } Client;
 
-typedef struct {
+struct Server {
     Site site;
     struct MHD_Daemon *daemon;
     TAILQ_HEAD(, Client) clients; /* The nearest deadline first. */
@@ -36,7 +47,7 @@ typedef struct {
     int stop_event;
     bool stopping;
     pthread_t thread;
-} Server;
+};
 
 static int64_t now_ms(void) {
     struct timespec now;
@@ -55,6 +66,11 @@ static void enqueue(Server *server, Client *client) {
 static void dequeue(Server *server, Client *client) {
     TAILQ_REMOVE(&server->clients, client, link);
     server->client_count--;
+}
+
+static void renew_deadline(Client *client) {
+    dequeue(client->server, client);
+    enqueue(client->server, client);
 }
 
 static void unpark(Client *client) {
@@ -80,12 +96,43 @@ static void on_connection(void *context, struct MHD_Connection *connection, void
     if (event == MHD_CONNECTION_NOTIFY_STARTED) {
         if (server->client_count == MOST_CLIENTS) drop_oldest(server);
         *slot = client = checked(calloc(1, sizeof *client));
-        client->connection = connection;
+        *client = (Client){.server = server, .connection = connection};
         enqueue(server, client);
     } else {
         if (!client->dropped) dequeue(server, client);
+        text_free(&client->event);
         free(client);
     }
+}
+
+static void make_event(Client *client) {
+    client->is_current = true;
+    client->event.size = client->sent = 0;
+    text_put(&client->event, "data: ");
+    status_write(&client->event, client->server->site.history, &client->viewer);
+    text_put(&client->event, "\n\n");
+    renew_deadline(client);
+}
+
+static ssize_t read_feed(void *context, uint64_t position, char *out, size_t room) {
+    (void)position;
+    Client *client = context;
+    if (client->dropped) return MHD_CONTENT_READER_END_WITH_ERROR;
+    if (client->sent == client->event.size) {
+        if (!client->is_current) {
+            make_event(client);
+        } else if (client->server->stopping) {
+            return MHD_CONTENT_READER_END_OF_STREAM;
+        } else {
+            client->parked = true;
+            MHD_suspend_connection(client->connection);
+            return 0;
+        }
+    }
+    size_t size = MIN(room, client->event.size - client->sent);
+    memcpy(out, client->event.data + client->sent, size);
+    client->sent += size;
+    return (ssize_t)size;
 }
 
 /* libmicrohttpd calls this when a request's headers are in, for each piece of a body, and then
@@ -98,22 +145,20 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     Server *server = context;
     Client *client =
         MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
-    if (client->dropped || *body_size) return MHD_NO;
+    if (server->stopping || client->dropped || *body_size) return MHD_NO;
     Request request = {connection, method, path};
     if (!request_only_reads(&request)) return request_answer(&server->site, &request);
     if (!*seen) {
         *seen = client;
-        dequeue(server, client); /* Its time starts anew. */
-        enqueue(server, client);
+        renew_deadline(client);
         return MHD_YES;
     }
-    /* A page always has a request waiting, through which it learns at once how the job ended. */
-    if (!server->stopping && request_wants_next_figures(&server->site, &request)) {
-        client->parked = true;
-        MHD_suspend_connection(connection);
-        return MHD_YES;
-    }
-    return request_answer(&server->site, &request);
+    if (!request_is_for_feed(&server->site, &request))
+        return request_answer(&server->site, &request);
+    client->viewer = request_viewer(&request);
+    return request_send(&request, MHD_HTTP_OK, EVENT_STREAM,
+                        MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, FEED_BLOCK_SIZE,
+                                                          read_feed, client, NULL));
 }
 
 /* The thread --------------------------------------------------------------------------------- */
@@ -121,7 +166,10 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
 static void take_figures(Server *server) {
     history_record(server->site.history, weir_metrics_take(server->site.session));
     Client *client = NULL;
-    TAILQ_FOREACH(client, &server->clients, link) unpark(client);
+    TAILQ_FOREACH(client, &server->clients, link) {
+        client->is_current = false;
+        unpark(client);
+    }
 }
 
 static void drop_overdue(Server *server) {

@@ -202,7 +202,7 @@ static int add_to_text(const char *data, size_t size, void *text) {
     return 0;
 }
 
-void status_write(Text *out, const History *history, uint64_t job_id, int64_t after_ms) {
+void status_write(Text *out, const History *history, Viewer *viewer) {
     const weir_metrics *snapshot = history_latest(history);
     json_t *status = checked(json_object());
     put(status, "version", json_string(weir_version()));
@@ -210,9 +210,11 @@ void status_write(Text *out, const History *history, uint64_t job_id, int64_t af
     json_t *jobs = put_list(status, "jobs");
     for (size_t i = 0; i < snapshot->job_count; i++)
         json_array_append_new(jobs, summarise_job(&snapshot->jobs[i]));
-    const weir_job_metrics *job = choose_job(snapshot, job_id);
-    put(status, "job",
-        job ? describe_job(history, job, job->id == job_id ? after_ms : 0) : json_null());
+    const weir_job_metrics *job = choose_job(snapshot, viewer->wanted_id);
+    int64_t after_ms = job && job->id == viewer->shown_id ? viewer->shown_at_ms : 0;
+    put(status, "job", job ? describe_job(history, job, after_ms) : json_null());
+    viewer->shown_id = job ? job->id : 0;
+    viewer->shown_at_ms = snapshot->taken_at_ms;
     json_dump_callback(status, add_to_text, out, JSON_COMPACT | JSON_REAL_PRECISION(12));
     json_decref(status);
 }

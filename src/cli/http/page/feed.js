@@ -1,6 +1,6 @@
 // feed.js: keeps the store up to date with the job that the address names, as in /#2.
 //
-// The server holds each request until it has newer figures, so they arrive once a second.
+// The server sends an event each second, and a last one as it ends.
 
 import { change, store } from "./store.js";
 
@@ -22,30 +22,27 @@ function receive(status) {
   });
 }
 
-/** Without a choice of the reader's, a job is shown until it ends. Zero lets the server choose. */
-function wantedJob() {
-  const shown = store.status?.job;
-  return Number(location.hash.slice(1)) || (shown && !shown.ended ? shown.id : 0);
+let events, timer;
+
+function after(ms, action) {
+  clearTimeout(timer);
+  timer = setTimeout(action, ms);
 }
 
-async function ask(after, interrupt) {
-  const signal = AbortSignal.any([interrupt, AbortSignal.timeout(PATIENCE_MS)]);
-  const response = await fetch(`api/status?job=${wantedJob()}&after=${after}`, { signal });
-  return response.json();
+function lose() {
+  events.close();
+  change({ connected: false });
+  after(RETRY_MS, follow);
 }
 
-/** Goes on until it is interrupted. */
-export async function follow(interrupt) {
-  let after = 0;
-  while (true) {
-    const status = await ask(after, interrupt).catch(() => null);
-    if (interrupt.aborted) return;
-    after = status?.taken_at_ms ?? 0;
-    if (status) {
-      receive(status);
-    } else {
-      change({ connected: false });
-      await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
-    }
-  }
+/** Starts anew. If the address names no job, the server chooses one. */
+export function follow() {
+  events?.close();
+  events = new EventSource(`api/status?job=${Number(location.hash.slice(1)) || 0}`);
+  events.onerror = lose;
+  events.onmessage = (event) => {
+    after(PATIENCE_MS, lose);
+    receive(JSON.parse(event.data));
+  };
+  after(PATIENCE_MS, lose);
 }

@@ -4,10 +4,11 @@ const DASH = "–";
 const known = (format) => (value) => (value == null ? DASH : format(value));
 const numberFormat = (options) => new Intl.NumberFormat("en-US", options).format;
 const threeDigits = numberFormat({ maximumSignificantDigits: 3 });
+const abbreviated = numberFormat({ notation: "compact", maximumSignificantDigits: 3 });
 const twoDigits = (number) => String(Math.floor(number)).padStart(2, "0");
 
 export const whole = known(numberFormat({ maximumFractionDigits: 0 }));
-export const compact = known(numberFormat({ notation: "compact", maximumSignificantDigits: 3 }));
+export const compact = known((value) => abbreviated(Math.round(value * 10) / 10));
 export const rate = known((value) => `${compact(value)}/s`);
 export const plural = (count, noun, nouns = `${noun}s`) =>
   `${whole(count)} ${count === 1 ? noun : nouns}`;

@@ -116,4 +116,5 @@ export const footer = () => [
 
 /** Screen readers are told of changes of phase and of diagnoses, and not of every figure. */
 export const announcement = (job) =>
-  job && `${jobName(job)}: ${phaseOf(job)}, ${plural(job.diagnosis_count, "diagnosis", "diagnoses")}`;
+  job &&
+  `${jobName(job)}: ${phaseOf(job)}, ${plural(job.diagnosis_count, "diagnosis", "diagnoses")}`;

@@ -37,7 +37,8 @@ function edgePath(path) {
   return `M${path[0].column + NODE_WIDTH} ${level(path[0])}${path.slice(1).map(hop).join("")}`;
 }
 
-function node(operator, index, place, { columns, rows }, inflow) {
+function node(operator, index, place, extent, inflow) {
+  const { columns, rows } = extent;
   const isOpen = store.operator === index;
   const isPressed = operator.blocked >= PRESSED;
   const share = (part, all) => `${(part / all) * 100}%`;
@@ -52,7 +53,7 @@ function node(operator, index, place, { columns, rows }, inflow) {
       "aria-expanded": isOpen,
       onclick: () => change({ operator: isOpen ? null : index }),
     },
-    h("span.name", iconOf(operator), h("b", operator.title)),
+    h("span.name", iconOf(operator), h("b", (extent.isDense && operator.table) || operator.title)),
     h("span.subject", subjectOf(operator)),
     h(
       "span.rates",
@@ -102,7 +103,11 @@ export function graph(job) {
     h("path", { class: tone(to, operators[from].out_per_s), d: edgePath(path) });
   const inflow = (index) =>
     operators[index].role !== "source" && tone(index, operators[index].in_per_s);
-  const extent = { columns: layout.columns - 1 + NODE_WIDTH, rows: layout.rows - 1 + NODE_HEIGHT };
+  const extent = {
+    columns: layout.columns - 1 + NODE_WIDTH,
+    rows: layout.rows - 1 + NODE_HEIGHT,
+    isDense: layout.rows > MOST_FULL_ROWS,
+  };
   const viewBox = `0 0 ${extent.columns} ${extent.rows}`;
   const open = operators[store.operator];
   return [
@@ -112,7 +117,7 @@ export function graph(job) {
       h(
         "div.drawing",
         {
-          class: layout.rows > MOST_FULL_ROWS && "dense",
+          class: extent.isDense && "dense",
           style: `--columns: ${extent.columns}; --rows: ${extent.rows}`,
         },
         h(

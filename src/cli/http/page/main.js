@@ -39,15 +39,7 @@ function draw(sections) {
     show(document.getElementById(id), VIEWS[id](job));
 }
 
-let feed;
-
-function restartFeed() {
-  feed?.abort();
-  feed = new AbortController();
-  follow(feed.signal);
-}
-
 changes.addEventListener("change", (event) => draw(event.detail));
-addEventListener("hashchange", restartFeed);
+addEventListener("hashchange", follow);
 draw();
-restartFeed();
+follow();
