@@ -35,7 +35,7 @@ int command_infer(Console *console, const Arguments *arguments) {
     for (size_t i = 1; i < count; i++) options[i - 1] = arguments->operands[i];
     console_begin_last(console);
     weir_status status = weir_infer(console_session(console), arguments->operands[0],
-                                    arguments->offsets.table, options);
+                                    arguments->table_name, options);
     free((void *)options);
     return console_end(console, status);
 }

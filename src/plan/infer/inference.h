@@ -13,7 +13,7 @@
 
 /* Deeper than this, a value is read as text. */
 enum { INFER_MAX_DEPTH = 32 };
-enum { INFER_MAX_COLUMNS = 2000, INFER_BATCH_ROWS = 1024 };
+enum { INFER_MAX_COLUMNS = 2000 };
 
 /* The start of a file, as one piece, or of a partition, as a piece per message. */
 typedef struct {

@@ -9,6 +9,8 @@
 /* An object with more keys than this, of which few recur, is keyed by data. */
 enum { MOST_FIELDS_OF_ROW = 50 };
 
+enum { MOST_WIDE_INTEGERS = 100 }; /* In a record, since each means parsing it again. */
+
 typedef LIST(json_t *) Values;
 
 typedef struct {
@@ -26,37 +28,29 @@ typedef struct {
     bool has_iso_times, has_unusable_keys;
 } Study;
 
-/* Jansson refuses an integer beyond 64 bits, unless it may read every integer
- * as a real. */
-static json_t *load(Str text, size_t *used) {
-    size_t flags = JSON_DISABLE_EOF_CHECK | JSON_ALLOW_NUL;
-    json_error_t flaw;
-    json_t *value = json_loadb(text.data, text.size, flags, &flaw);
-    if (!value && json_error_code(&flaw) == json_error_numeric_overflow)
-        value = json_loadb(text.data, text.size, flags | JSON_DECODE_INT_AS_REAL, &flaw);
-    *used = value || json_error_code(&flaw) == json_error_premature_end_of_input
-                ? (size_t)MAX(flaw.position, 1)
-                : 0;
-    return value;
+/* Jansson refuses an integer beyond 64 bits. Only its size matters here, so it is rewritten in
+ * place as a real: 123456 as 1234e2. */
+static json_t *load(char *text, size_t size, json_error_t *flaw) {
+    for (size_t tries = 0;; tries++) {
+        json_t *value = json_loadb(text, size, JSON_DISABLE_EOF_CHECK | JSON_ALLOW_NUL, flaw);
+        if (value || json_error_code(flaw) != json_error_numeric_overflow ||
+            tries == MOST_WIDE_INTEGERS)
+            return value;
+        text[flaw->position - 2] = 'e';
+        text[flaw->position - 1] = '2';
+    }
 }
 
-/* Objects one after another, perhaps in an array. After a broken one, the next
- * line is tried. */
-static void read_objects(Study *study, Str rest, bool is_cut, Values *out) {
-    const char *start;
-    while ((start = memchr(rest.data, '{', rest.size))) {
-        rest = str_from(rest, (size_t)(start - rest.data));
-        size_t used;
-        json_t *object = load(rest, &used);
-        if (object) {
-            json_array_append_new(study->documents, object);
-            LIST_PUSH(study->arena, out, object);
-            rest = str_from(rest, used);
-            continue;
-        }
-        const char *next = memmem(rest.data, rest.size, "\n{", 2);
-        if (!next || (used && is_cut)) return;
-        rest = str_from(rest, (size_t)(next - rest.data));
+/* Objects one after another, perhaps in an array. After a broken one, the next line is tried. */
+static void read_objects(Study *study, Str piece, Values *out) {
+    char *at = arena_cstr(study->arena, piece), *end = at + piece.size;
+    while (at && (at = memchr(at, '{', (size_t)(end - at)))) {
+        json_error_t flaw;
+        json_t *object = load(at, (size_t)(end - at), &flaw);
+        at = object ? at + flaw.position : memmem(at, (size_t)(end - at), "\n{", 2);
+        if (!object) continue;
+        json_array_append_new(study->documents, object);
+        LIST_PUSH(study->arena, out, object);
     }
 }
 
@@ -199,7 +193,7 @@ Status infer_json(Inference *inference) {
     for (size_t p = 0; p < inference->parts.count; p++) {
         const SamplePart *part = &inference->parts.items[p];
         for (size_t i = 0; i < part->pieces.count; i++)
-            read_objects(&study, part->pieces.items[i], part->is_cut, &records);
+            read_objects(&study, part->pieces.items[i], &records);
     }
     const Property *asked = properties_find(&inference->request->options, "format");
     if (!asked || strcmp(asked->value, "json") != 0) records = unwrap_events(&study, records);

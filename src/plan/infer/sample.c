@@ -174,7 +174,7 @@ Status sample_topic(Inference *inference) {
     TRY(configure_as_source(inference, &table, &connector, &config));
     ConnectorContext context = {
         .reporter = inference->request->reporter,
-        .batch_rows = INFER_BATCH_ROWS,
+        .batch_rows = BATCH_DEFAULT_ROWS,
         .workers = 1,
         .wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
         .stopping = inference->request->stopping,

@@ -22,7 +22,7 @@ static Status read_file(Trial *trial, const SamplePart *part) {
     for (size_t before = SIZE_MAX; in.bytes.size && in.bytes.size < before;) {
         Decoded rows = {0};
         before = in.bytes.size;
-        TRY(decoder->read_file(decoder, &in, INFER_BATCH_ROWS, &trial->batch, &rows,
+        TRY(decoder->read_file(decoder, &in, BATCH_DEFAULT_ROWS, &trial->batch, &rows,
                                trial->inference->err));
         see(trial, &rows);
     }
