@@ -302,6 +302,34 @@ def test_a_kafka_record_is_kept_whole(weir, kafka):
     assert second["reason"].startswith("cannot read the key")
 
 
+def test_an_upsert_without_a_key_is_a_letter(weir, kafka):
+    topic = kafka.topic()
+    sent = [('{"n":1}', None), ('{"n":2}', '{"k":2}'), (None, "no key"), (None, " ")]
+    kafka.produce(topic, [Message(*each) for each in sent])
+    sql = f"""CREATE TABLE t (k INT PRIMARY KEY NOT ENFORCED, n INT) WITH (
+      'connector' = 'upsert-kafka', 'topic' = '{topic}', 'scan.bounded.mode' = 'latest-offset',
+      'properties.bootstrap.servers' = '{kafka.address}', 'errors.table' = 'rejects',
+      'key.format' = 'json', 'value.format' = 'json', 'value.fields-include' = 'EXCEPT_KEY');"""
+    result = weir.run(REJECTS + sql + "SELECT * FROM t")
+    assert result.rows == ["+I[2, 2]"]
+    assert [position for position, _, _ in brief(weir)] == [0, 2, 3]
+    assert "skipped" not in result.stderr
+
+
+def test_letters_reach_files_exactly_once_across_kills(weir, killer):
+    lines = [f"{n},{n % 5}" if n % 7 else "x,y" for n in range(1, 3000)]
+    sql = "SET 'weir.batch-size' = '4'; SET 'execution.checkpointing.interval' = '1 ms';"
+    sql += REJECTS.replace("'json'", "'json', 'sink.rolling-policy.file-size' = '8kb'")
+    sql += source(weir, "\n".join(lines), "id INT, n INT")
+    sql += "CREATE TABLE o (n INT) WITH ('connector' = 'blackhole');"
+    sql += "INSERT INTO o SELECT id / n FROM t"
+    for _ in range(2):
+        weir.start(sql, env={**killer, "KILL_AT": "after rename 3"}).wait(status=-signal.SIGKILL)
+    weir.run(sql)
+    bad = [n for n in range(1, 3000) if not (n % 7 and n % 5)]
+    assert [position for position, _, _ in brief(weir)] == bad
+
+
 def kafka_job(kafka, topics, *source_options):
     once = {"sink.delivery-guarantee": "exactly-once", "sink.transactional-id-prefix": topics[0]}
     return (
