@@ -1,5 +1,6 @@
 #include "connector/filesystem/filesystem.h"
 
+#include "base/remarks.h"
 #include "connector/filesystem/config.h"
 #include "connector/filesystem/probe.h"
 #include "format/charset.h"
@@ -131,6 +132,9 @@ static Status resolve_path(Arena *arena, const TableSpec *table, FileConfig *con
     TRY(strip_scheme(arena, table, &config->path, err));
     if (strcmp(config->path, "-") == 0)
         config->path = table->is_sink ? "/dev/stdout" : "/dev/stdin";
+    if (str_starts_with(str_of(config->path), STR("/dev/std")))
+        remark_unportable(properties_span(table->options, "path"), NULL,
+                          "a standard stream as a path");
     if (!config->path[0])
         return refuse(table, "path", "is empty", "the current folder is '.'", err);
     char *folder = config->path[0] == '/' ? strdup("") : getcwd(NULL, 0);
