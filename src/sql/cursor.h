@@ -21,7 +21,6 @@ typedef struct {
     /* Reserved words that were let pass as column names, to report them all at once. */
     LIST(const Token *) misused;
     bool has_guessed; /* One of those may have been no name, so a later failure means little. */
-    bool in_insert;
     bool failed;
     Error *err;
 } Parser;

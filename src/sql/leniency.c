@@ -12,10 +12,14 @@ void remark_if_bare_null(const AstExpr *expr) {
 void remark_on_number(Span span, Str digits) {
     NumberParts parts;
     if (!remarks_of(span) || !number_split(digits, &parts)) return;
-    bool is_whole = parts.whole.size + parts.negative == digits.size;
-    if (is_whole && int_parse(digits, &(int64_t){0}) == PARSE_OVERFLOW)
-        remark_unportable(span, "write it in quotes, and CAST it to DECIMAL(38, 0)",
-                          "an integer beyond BIGINT");
+    if (memchr(digits.data, 'e', digits.size) || memchr(digits.data, 'E', digits.size)) return;
+    Buffer unscaled = {0};
+    buffer_printf(&unscaled, "%s%.*s%.*s", parts.negative ? "-" : "", STR_ARGS(parts.whole),
+                  STR_ARGS(parts.fraction));
+    if (int_parse(buffer_view(&unscaled), &(int64_t){0}) == PARSE_OVERFLOW)
+        remark_unportable(span, "write it in quotes, and CAST it to a DECIMAL",
+                          "a number with more digits than a BIGINT holds");
+    buffer_free(&unscaled);
 }
 
 void remark_on_interval(Span span, const char *value, const char *unit) {
@@ -24,6 +28,9 @@ void remark_on_interval(Span span, const char *value, const char *unit) {
     if (is_week || strcmp(unit, "QUARTER") == 0)
         remark_unportable(span, is_week ? "count in days" : "count in months",
                           "Flink misreads an interval in %sS", unit);
+    if (strcmp(unit, "MILLISECOND") == 0)
+        remark_unportable(span, "count in seconds, as in INTERVAL '0.5' SECOND",
+                          "an interval in MILLISECONDS");
     size_t digits = strspn(value + strspn(value, "+-0"), "0123456789");
     Str text = span_text(span);
     if (digits > USUAL_DIGITS && !memchr(text.data, '(', text.size))

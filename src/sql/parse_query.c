@@ -85,7 +85,7 @@ AstItem parse_select_item(Parser *p) {
     Span start = parser_here(p);
     if (parser_accept(p, "*")) return (AstItem){.expr = ast_open(p, AST_STAR, start)};
     AstItem item = {.expr = parse_expr(p)};
-    if (!p->in_insert) remark_if_bare_null(item.expr);
+    remark_if_bare_null(item.expr);
     if (item.expr->kind != AST_STAR) item.alias = parse_alias(p);
     return item;
 }
@@ -158,8 +158,7 @@ static const AstQuery *parse_values(Parser *p, Span start) {
     AstQuery *query = open_query(p, QUERY_VALUES, start);
     do {
         const AstExpr *row = parse_values_row(p);
-        for (size_t i = 0; !p->in_insert && i < row->args.count; i++)
-            remark_if_bare_null(row->args.items[i]);
+        for (size_t i = 0; i < row->args.count; i++) remark_if_bare_null(row->args.items[i]);
         LIST_PUSH(p->arena, &query->rows, row);
     } while (parser_accept(p, ","));
     return close_query(p, query);

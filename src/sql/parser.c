@@ -14,7 +14,6 @@ static void parse_partition_values(Parser *p, AstInsert *insert) {
 static void parse_insert(Parser *p, AstStatement *statement) {
     AstInsert insert = {.span = parser_here(p)};
     statement->kind = STATEMENT_INSERT;
-    p->in_insert = true;
     parser_expect(p, "INSERT");
     insert.overwrite = parser_accept(p, "OVERWRITE");
     if (!insert.overwrite) parser_expect(p, "INTO");
@@ -82,11 +81,7 @@ static bool accept_function(Parser *p, AstStatement *statement) {
 
 static void parse_create(Parser *p, AstStatement *statement) {
     statement->create = true;
-    Span start = parser_here(p);
     statement->replace = parser_accept(p, "OR REPLACE");
-    if (statement->replace && (parser_sees(p, "VIEW") || parser_sees(p, "TEMPORARY VIEW")))
-        remark_unportable(parser_since(p, start), "use DROP VIEW IF EXISTS, then CREATE VIEW",
-                          "CREATE OR REPLACE VIEW");
     statement->temporary = parser_accept(p, "TEMPORARY");
     if (accept_function(p, statement)) {
         parse_create_function(p, statement);
@@ -324,7 +319,7 @@ static Status parse_script(Parser *p, ParsedPart *out) {
         }
         parse_terminator(p);
         if (statement && !p->failed) LIST_PUSH(p->arena, &out->statements, statement);
-        p->in_options = p->in_insert = false;
+        p->in_options = false;
     }
     return parser_status(p);
 }

@@ -72,11 +72,11 @@ def test_a_table_that_nothing_could_use_is_a_warning(weir):
 UNPORTABLE = [
     "SET ‸'weir.on-overflow' = 'wrap'",
     "SELECT 1 ‸!= 2",
-    "SELECT ‸NULL",
+    PRINTER + "INSERT INTO p SELECT ‸NULL; VALUES (1), (‸NULL)",
     "SELECT 1 + ‸NULL, IF(TRUE, 1, ‸NULL)",
     "SELECT DATE '2024-01-01' + ‸INTERVAL '100' DAY",
-    "SELECT ‸99999999999999999999",
-    "CREATE ‸OR REPLACE VIEW v AS SELECT 1",
+    "SELECT ‸99999999999999999999, ‸1.23456789012345678901234",
+    "CREATE VIEW v AS SELECT 1; CREATE OR REPLACE VIEW ‸v AS SELECT 2",
     NUMBERS + "SELECT r.‸year FROM t LIMIT 1",
     NUMBERS + "SELECT ‸COUNT(n, n) FROM t",
     NUMBERS + "SELECT n FROM t AS u ‸/*+ OPTIONS('number-of-rows' = '1') */",
@@ -103,11 +103,10 @@ def test_portable_lists_what_only_weir_runs(weir, script):
 
 def test_portable_passes_what_flink_runs(weir):
     script = """SET 'table.local-time-zone' = 'UTC';
-        INSERT INTO p SELECT NULL;
-        INSERT INTO p VALUES (NULL);
+        CREATE OR REPLACE VIEW v AS SELECT 1;
         SELECT DATE '2024-01-01' + INTERVAL '100' DAY(3), -9223372036854775808, 1 <> 2,
-          CAST(NULL AS INT), CASE WHEN TRUE THEN NULL ELSE 1 END, 99999999999999999999.0;"""
-    assert check(weir, PRINTER + script, "--portable") == ""
+          CAST(NULL AS INT), CASE WHEN TRUE THEN NULL ELSE 1 END;"""
+    assert check(weir, script, "--portable") == ""
 
 
 @pytest.fixture

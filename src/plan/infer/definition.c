@@ -8,6 +8,7 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <stdio.h>
 
 /* Moves `text` to `out`. A "${" would start a variable, so its dollar becomes
  * the default of one. */
@@ -58,7 +59,8 @@ static void write_delay(Buffer *out, int64_t disorder_ms) {
         }
     }
     int64_t days = disorder_ms / MILLIS_PER_DAY + 1;
-    buffer_printf(out, "INTERVAL '%" PRId64 "' DAY%s", days, days > 99 ? "(6)" : "");
+    buffer_printf(out, "INTERVAL '%" PRId64 "' DAY", days);
+    if (days > 99) buffer_printf(out, "(%d)", snprintf(NULL, 0, "%" PRId64, days));
 }
 
 static void start_column(Buffer *out, const char *name, bool is_first) {

@@ -1,4 +1,5 @@
 /* ddl.c: databases and views, and what all objects have in common. */
+#include "base/remarks.h"
 #include "plan/statement/session.h"
 
 static Status drop_database(Catalog *catalog, const AstStatement *ast, const Database *database,
@@ -81,6 +82,8 @@ Status plan_create_view(Planner *planner, const AstStatement *ast, Error *err) {
     CatalogEntry *existing;
     View *view;
     TRY(check_creation(planner, ast, &name, &existing, err));
+    if (existing && ast->replace)
+        remark_unportable(name.span, "use DROP VIEW, then CREATE VIEW", "replacing a view");
     TRY(define_view(planner, ast, ast->replace ? existing : NULL, &view, err));
     complete_creation(planner, ast, existing,
                       (CatalogEntry){name.name, name.database, ast->temporary, .view = view});
