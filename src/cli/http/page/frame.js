@@ -104,8 +104,8 @@ function stuck(job) {
 }
 
 export const notices = (job) => [
-  !store.connected && absence(job),
   job?.error && notice("bad", job.ended ? "The job failed" : "Restarting", prose(job.error)),
+  !store.connected && absence(job),
   store.connected && (job ? stuck(job) : store.status && nothing("No job has started yet.")),
 ];
 

@@ -15,6 +15,9 @@ const TITLES = {
   "no-match": "Nothing matches",
   "state-growth": "State keeps growing",
   "server-away": "A server does not answer",
+  "late-rows": "Late rows",
+  "bad-records": "Unreadable records",
+  tombstones: "Tombstones",
   "late-cause": "Why rows are late",
   "time-unit": "A time in the wrong unit",
   "column-misspelt": "A column may be misspelt",
@@ -29,7 +32,7 @@ const diagnosis = ({ kind, level, text, since_at_ms }) =>
     icon(level),
     h(
       "div",
-      h("strong", TITLES[kind] ?? kind.replaceAll("-", " ")),
+      h("strong", TITLES[kind] ?? kind),
       h("span.remark", `since ${clock(since_at_ms)}`),
       h("p", prose(text)),
     ),
