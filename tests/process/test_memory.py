@@ -4,9 +4,12 @@ import os
 import resource
 import signal
 import subprocess
+from pathlib import Path
 
 import pytest
 
+from support.kafka_client import unique
+from support.kafka_tables import table
 from support.process import BINARY
 
 KEYS = 250_000
@@ -89,3 +92,45 @@ def test_a_disk_that_fills_ends_the_job_with_the_cause(weir):
 
 def test_a_budget_that_is_too_small_is_refused(weir):
     assert "weir.memory" in weir.run("SELECT 1", "--memory", "512", status=None).stderr
+
+
+# The first checkpoint that awaits a transaction never reaches the disk.
+STALLING_DISK = """
+    #include <fcntl.h>
+    #include <string.h>
+    #include <unistd.h>
+    int renameat(int, const char *, int, const char *);
+    int rename(const char *from, const char *to) {
+        if (!strstr(to, ".prepared")) return renameat(AT_FDCWD, from, AT_FDCWD, to);
+        write(2, "stalled\\n", 8);
+        for (;;) pause();
+    }
+"""
+
+
+def test_an_exactly_once_sink_waits_for_a_slow_checkpoint(weir, kafka, killer):
+    shim = weir.folder / "stall.so"
+    compile_shim = ["cc", "-shared", "-fPIC", "-w", "-xc", "-", "-o", shim]
+    subprocess.run(compile_shim, input=STALLING_DISK, text=True, check=True)
+    options = {
+        "sink.delivery-guarantee": "exactly-once",
+        "sink.transactional-id-prefix": unique("stalled"),
+    }
+    running = weir.start(
+        f"""SET 'execution.checkpointing.interval' = '10 ms';
+        CREATE TABLE s (n INT) WITH ('connector' = 'datagen', 'rows-per-second' = '100000');
+        {table("t", "text STRING", kafka.address, kafka.topic(), options)}
+        INSERT INTO t SELECT REPEAT(CAST(n AS STRING), 100) FROM s""",
+        env={**killer, "LD_PRELOAD": str(shim)},
+    )
+    running.wait_for_message("stalled")
+    sizes = []
+
+    def has_stopped_growing():
+        pages = Path(f"/proc/{running.popen.pid}/statm").read_text().split()[1]
+        sizes.append(int(pages) * resource.getpagesize())
+        assert sizes[-1] - sizes[0] < 200 << 20
+        return len(sizes) > 25 and sizes[-25] == sizes[-1]
+
+    running.wait_until(has_stopped_growing, "the job waits for its checkpoint")
+    running.kill()
