@@ -93,8 +93,10 @@ class Broker(Server):
         settings: Mapping[str, str] | None = None,
         protocols: Sequence[str] = (),
         scram_users: Mapping[str, str] | None = None,
+        cluster_id: str = "",
     ) -> None:
         super().__init__(folder)
+        self.cluster_id = cluster_id
         self.settings = dict(settings or {})
         self.protocols = protocols
         self.scram_users = scram_users or {}
@@ -122,7 +124,8 @@ class Broker(Server):
         }
 
     def _format(self, config: Path) -> None:
-        cluster_id = base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
+        random_id = base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
+        cluster_id = self.cluster_id or random_id
         users = [
             f"--add-scram=SCRAM-SHA-{bits}=[name={name},password={password}]"
             for name, password in self.scram_users.items()
