@@ -3,6 +3,7 @@
 #include "base/json_escape.h"
 #include "format/json/node.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 
 enum {
@@ -36,7 +37,14 @@ static bool differ_only_in_style(Str a, Str b) {
     }
 }
 
+/* As address1 and address2 do, which are two fields. */
+static bool differ_in_a_digit(const char *a, const char *b) {
+    for (; *a && *a == *b; a++) b++;
+    return isdigit((unsigned char)*a) && isdigit((unsigned char)*b);
+}
+
 static bool looks_alike(const char *name, const char *key) {
+    if (differ_in_a_digit(name, key)) return false;
     Nearest nearest = {.wanted = name};
     if (strlen(name) > 3) nearest_offer(&nearest, key);
     return (nearest.best && nearest.distance <= 1) ||
@@ -62,9 +70,17 @@ static void find_lookalike(JsonReader *reader, const JsonNode *parent, JsonNode 
     }
 }
 
+static bool lacks_every_field(const JsonNode *parent) {
+    for (size_t i = 0; i < parent->child_count; i++)
+        if (parent->children[i].absences != parent->objects) return false;
+    return parent->child_count > 1;
+}
+
 static void warn(JsonReader *reader, const JsonNode *parent, JsonNode *node) {
     if (!node->unused_key || node->has_warned || node->absences != parent->objects) return;
-    if (!node->lookalike && parent->objects < OBJECTS_BEFORE_WARNING) return;
+    if (!node->lookalike && parent->objects < OBJECTS_BEFORE_WARNING &&
+        (node != parent->children || !lacks_every_field(parent)))
+        return;
     node->has_warned = true;
     if (!node->lookalike) {
         report_diagnosis(reader->bad->reporter, DIAGNOSIS_COLUMN_ABSENT, node->path,
