@@ -70,13 +70,14 @@ WEIR_API void weir_out_arrow(weir_out *out, size_t column, size_t first_row,
 /* A query as a stream ------------------------------------------------------------------------- */
 
 typedef struct {
-    size_t
-        batch_rows; /* Rows are gathered to about this many, unless the job is idle. Zero: 32768. */
+    /* Rows are gathered to about this many, unless the job is idle. Zero: 32768. */
+    size_t batch_rows;
     /* For a language with a global lock, or with signals to handle. get_next calls this where it
      * would block. It returns 0 once `fd` is readable, or an errno value that stops the job. With
      * it set, release does not wait for the job: weir_arrow_finish and weir_close do. */
     int (*wait)(int fd, void *context);
     void *context;
+    WEIR_ROOM_TO_GROW;
 } weir_arrow_reading;
 
 /* Plans a script that has one result. It starts at the first get_next, on threads of its own, and
@@ -113,6 +114,7 @@ typedef struct {
     /* The stream is live. Any other starts again when a job resumes from a checkpoint, and the rows
      * that the checkpoint covers are skipped. */
     bool unbounded;
+    WEIR_ROOM_TO_GROW;
 } weir_arrow_source;
 
 /* As CREATE TEMPORARY TABLE, with the stream's columns. `schema` may be NULL, or add computed

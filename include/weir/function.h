@@ -45,6 +45,7 @@ typedef struct {
     /* Optional. Adds the later rows of another state: for HOP, CUMULATE and SESSION windows. */
     weir_status (*merge)(void *context, weir_accumulator *state, weir_accumulator *from,
                          weir_out *out);
+    WEIR_ROOM_TO_GROW;
 } weir_aggregate;
 
 /* A scalar function has `returns`, and `row` or `batch`. A table function has `columns` and `row`,
@@ -53,13 +54,17 @@ typedef struct {
     const char *arguments; /* Their types: "STRING, INT". NULL for none. */
     const char *returns;   /* "DECIMAL(10, 2)" */
     const char *columns;   /* "word STRING, place INT" */
-    weir_status (*row)(void *context, weir_row arguments, weir_out *out);
-    weir_status (*batch)(void *context, weir_rows *arguments, weir_out *out);
+    weir_row_callback *row;
+    weir_batch_callback *batch;
     weir_aggregate aggregate;
     void *context;
     /* Without this, a row with a NULL argument gives NULL, gives no rows, or is not aggregated. */
     bool takes_nulls;
     bool is_volatile; /* Two calls with the same arguments may differ. */
+    /* For a `batch` whose every call is costly: the 'weir.batch-size' of the jobs that call it,
+     * unless that is set. */
+    size_t batch_rows;
+    WEIR_ROOM_TO_GROW;
 } weir_function;
 
 /* As CREATE TEMPORARY SYSTEM FUNCTION. The definition is copied, and its context must last as long

@@ -4,6 +4,9 @@
  * calls pass it along, and the next call here, or weir_run, reports it once and drops the sinks
  * that were waiting. The session owns every handle until weir_close, and a handle may serve any
  * number of jobs. Make settings with weir_set before building.
+ *
+ * While a job runs, and in its callbacks, the session takes only weir_stop and weir_metrics_take.
+ * Any other call does nothing, and gives WEIR_ERROR_SQL or NULL.
  */
 #ifndef WEIR_JOB_H
 #define WEIR_JOB_H
@@ -15,6 +18,10 @@ extern "C" {
 #endif
 
 typedef struct weir_stream weir_stream;
+
+/* Ends each struct that a later release may add to, which then keeps its size. It must be zero, as
+ * an initialiser leaves it. */
+#define WEIR_ROOM_TO_GROW void *reserved[8]
 
 /* An option of a connector or a client. A list of them ends in {0}. */
 typedef struct {

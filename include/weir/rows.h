@@ -65,6 +65,9 @@ WEIR_API weir_row weir_get_item(weir_row row, size_t column, size_t item);
 /* The row that is being filled. A column that is not put is NULL, and text is copied. */
 typedef struct weir_out weir_out;
 
+typedef weir_status weir_row_callback(void *context, weir_row row, weir_out *out);
+typedef weir_status weir_batch_callback(void *context, weir_rows *rows, weir_out *out);
+
 WEIR_API void weir_put_null(weir_out *out, size_t column);
 WEIR_API void weir_put_bool(weir_out *out, size_t column, bool value);
 /* Into any number that it fits, a STRING, or a time in the units of weir_get_int. */
@@ -85,8 +88,11 @@ WEIR_API void weir_put_row(weir_out *out, weir_row from);
 WEIR_API weir_out *weir_put_fields(weir_out *out, size_t column);
 WEIR_API weir_out *weir_put_items(weir_out *out, size_t column);
 
-/* Ends a row and starts the next, where a callback may give any number of rows. */
+/* Ends a row and starts the next, where a callback may give any number of rows. There, returning
+ * with a row begun is a mistake. */
 WEIR_API void weir_emit(weir_out *out);
+/* Forgets what was put since the last row ended. */
+WEIR_API void weir_discard(weir_out *out);
 
 /* Fail the job, and give the status for the callback to return. The message gains the position of
  * the record: the one that the callback was called for, or the one named. */

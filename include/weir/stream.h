@@ -3,7 +3,8 @@
  *     weir_stream *orders = weir_from_kafka(session, &(weir_kafka_source){
  *         .servers = "localhost:9092", .topics = WEIR_NAMES("orders"),
  *         .columns = "id BIGINT, price DOUBLE", .format = "json"});
- *     weir_print(weir_map(orders, &(weir_step){"id BIGINT, twice DOUBLE", twice}), "doubled");
+ *     weir_step doubling = {.columns = "id BIGINT, twice DOUBLE", .row = twice};
+ *     weir_print(weir_map(orders, &doubling), "doubled");
  *     if (weir_execute(session) != WEIR_OK) fputs(weir_last_error(session)->report, stderr);
  *
  * job.h says how mistakes are reported, and rows.h how callbacks read and give values. In every
@@ -22,15 +23,14 @@ extern "C" {
 
 /* Lists for the structs below, in C: WEIR_NAMES("orders", "refunds"). */
 #define WEIR_NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
-#define WEIR_STATES(...) ((const weir_state[]){__VA_ARGS__, {NULL, WEIR_VALUE}})
-
-typedef weir_status weir_row_callback(void *context, weir_row row, weir_out *out);
-typedef weir_status weir_batch_callback(void *context, weir_rows *rows, weir_out *out);
+#define WEIR_STATES(...) ((const weir_state[]){__VA_ARGS__, {.name = NULL}})
 
 /* Time ---------------------------------------------------------------------------------------- */
 
 /* Times are milliseconds since 1970. */
 #define WEIR_NO_TIME INT64_MIN
+
+typedef enum { WEIR_EVENT_TIME, WEIR_PROCESSING_TIME } weir_clock;
 
 /* The time that a row of a stream carries, or WEIR_NO_TIME. What a step gives for a row inherits
  * it. */
@@ -49,6 +49,7 @@ typedef struct {
     void (*on_event)(void *context, void *state, weir_row row, int64_t timestamp);
     /* Gives the watermark, or WEIR_NO_TIME. One that is lower than the last has no effect. */
     int64_t (*on_periodic)(void *context, void *state);
+    WEIR_ROOM_TO_GROW;
 } weir_generator;
 
 typedef struct {
@@ -61,6 +62,7 @@ typedef struct {
     weir_generator generator;
     int64_t idle_ms; /* A partition that is silent this long stops holding the watermark back. */
     void *context;
+    WEIR_ROOM_TO_GROW;
 } weir_watermarks;
 
 /* For times that a step has computed. Where a source can take them, it knows each partition's. */
@@ -91,6 +93,7 @@ typedef struct {
     int64_t time_ms;
     const weir_offset *offsets;
     size_t offset_count;
+    WEIR_ROOM_TO_GROW;
 } weir_position;
 
 typedef struct {
@@ -126,6 +129,7 @@ typedef struct {
 
     weir_watermarks watermarks;
     const weir_property *options;
+    WEIR_ROOM_TO_GROW;
 } weir_kafka_source;
 
 WEIR_API weir_stream *weir_from_kafka(weir_session *session, const weir_kafka_source *source);
@@ -138,6 +142,7 @@ typedef struct {
     const char *columns;
     weir_watermarks watermarks;
     const weir_property *options;
+    WEIR_ROOM_TO_GROW;
 } weir_file_source;
 
 WEIR_API weir_stream *weir_from_files(weir_session *session, const weir_file_source *source);
@@ -149,6 +154,7 @@ typedef struct {
     weir_status (*to_row)(void *context, const void *item, weir_out *out);
     void *context;
     weir_watermarks watermarks;
+    WEIR_ROOM_TO_GROW;
 } weir_array_source;
 
 WEIR_API weir_stream *weir_from_array(weir_session *session, const weir_array_source *source);
@@ -162,6 +168,7 @@ typedef struct {
     const char *name; /* Tells feeds apart, in messages and checkpoints. */
     size_t capacity;  /* Sends that may wait for the job. Zero: 16. */
     weir_watermarks watermarks;
+    WEIR_ROOM_TO_GROW;
 } weir_feed_source;
 
 /* After a mistake *feed is NULL, which the calls below accept. */
@@ -169,8 +176,8 @@ WEIR_API weir_stream *weir_from_feed(weir_session *session, const weir_feed_sour
                                      weir_feed **feed);
 /* Takes the rows of the next send. End each with weir_emit. */
 WEIR_API weir_out *weir_feed_rows(weir_feed *feed);
-/* Waits while the feed is full. Fails once the job is over, and after a mistake with the rows,
- * which fails the job too. */
+/* Waits while the feed is full, unless a callback of its own job sends. Fails once the job is over,
+ * and after a mistake with the rows, which fails the job too. */
 WEIR_API weir_status weir_feed_send(weir_feed *feed);
 /* Sends what is left, and ends the stream. */
 WEIR_API weir_status weir_feed_end(weir_feed *feed);
@@ -186,6 +193,7 @@ typedef struct {
     weir_row_callback *row;
     weir_batch_callback *batch;
     void *context;
+    WEIR_ROOM_TO_GROW;
 } weir_step;
 
 /* One row for each row. */
@@ -199,6 +207,7 @@ typedef struct {
     bool (*row)(void *context, weir_row row);
     weir_status (*batch)(void *context, weir_rows *rows, bool *keep); /* All start false. */
     void *context;
+    WEIR_ROOM_TO_GROW;
 } weir_condition;
 
 WEIR_API weir_stream *weir_filter(weir_stream *stream, const weir_condition *condition);
@@ -219,12 +228,11 @@ typedef struct {
     weir_reduce_callback *reduce;
     void *context;
     const char *name;
+    WEIR_ROOM_TO_GROW;
 } weir_reducer;
 
 /* For each row, what its key's rows come to so far. */
 WEIR_API weir_stream *weir_reduce(weir_stream *keyed, const weir_reducer *reducer);
-
-typedef enum { WEIR_TUMBLING, WEIR_SLIDING, WEIR_SESSIONS } weir_window_kind;
 
 typedef struct {
     weir_row key;
@@ -233,11 +241,12 @@ typedef struct {
 
 /* Windows count from 1970 in UTC. What they give has the timestamp end - 1. */
 typedef struct {
-    weir_window_kind kind;
-    int64_t size_ms; /* Of sessions: the gap. */
-    int64_t slide_ms;
-    int64_t offset_ms;
-    bool processing_time;
+    /* The lengths that are set choose the kind, as in weir_table_windows. */
+    int64_t size_ms;   /* Alone: tumbling */
+    int64_t slide_ms;  /* With a size: sliding */
+    int64_t offset_ms; /* Shifts either of those. */
+    int64_t gap_ms;    /* Sessions */
+    weir_clock clock;
     /* A window is kept this long after it fires, and fires again for each row that it gets. */
     int64_t allowed_lateness_ms;
     /* If set, receives the stream of the rows that come later still. */
@@ -253,6 +262,7 @@ typedef struct {
     const char *columns;
     void *context;
     const char *name;
+    WEIR_ROOM_TO_GROW;
 } weir_windows;
 
 WEIR_API weir_stream *weir_window(weir_stream *keyed, const weir_windows *windows);
@@ -267,9 +277,8 @@ typedef enum { WEIR_VALUE, WEIR_LIST, WEIR_MAP } weir_state_kind;
 typedef struct {
     const char *name;
     weir_state_kind kind;
+    WEIR_ROOM_TO_GROW;
 } weir_state;
-
-typedef enum { WEIR_EVENT_TIME, WEIR_PROCESSING_TIME } weir_clock;
 
 typedef struct {
     weir_clock clock;
@@ -284,6 +293,7 @@ typedef struct {
     const weir_state *states; /* Ends in {0}. The calls below take an index into it. */
     void *context;
     const char *name;
+    WEIR_ROOM_TO_GROW;
 } weir_process_function;
 
 WEIR_API weir_stream *weir_process(weir_stream *keyed, const weir_process_function *function);
@@ -322,8 +332,7 @@ WEIR_API size_t weir_map_entries(weir_key *key, size_t state, const weir_entry *
 /* Empties a state of any kind. A key with no state and no timer takes no memory. */
 WEIR_API void weir_clear(weir_key *key, size_t state);
 
-/* Sinks. Each gives WEIR_OK unless the chain has a mistake, which weir_execute reports anyway. --
- */
+/* Sinks. Each gives WEIR_OK unless the chain has a mistake, which weir_execute reports. -------- */
 
 /* To the session's on_print, as "label> +I[a, 1]". The label may be NULL. */
 WEIR_API weir_status weir_print(weir_stream *stream, const char *label);
@@ -337,6 +346,7 @@ typedef struct {
     const char *key_format; /* NULL: as `format`. */
     const weir_property *properties;
     const weir_property *options;
+    WEIR_ROOM_TO_GROW;
 } weir_kafka_sink;
 
 WEIR_API weir_status weir_to_kafka(weir_stream *stream, const weir_kafka_sink *sink);
@@ -345,6 +355,7 @@ typedef struct {
     const char *path; /* A folder. */
     const char *format;
     const weir_property *options;
+    WEIR_ROOM_TO_GROW;
 } weir_file_sink;
 
 WEIR_API weir_status weir_to_files(weir_stream *stream, const weir_file_sink *sink);
@@ -358,6 +369,7 @@ typedef struct {
     weir_row_callback *mapper;
     void *context;
     const weir_property *options;
+    WEIR_ROOM_TO_GROW;
 } weir_redis_sink;
 
 WEIR_API weir_status weir_to_redis(weir_stream *stream, const weir_redis_sink *sink);
@@ -366,10 +378,12 @@ WEIR_API weir_status weir_to_redis(weir_stream *stream, const weir_redis_sink *s
 typedef struct {
     weir_status (*row)(void *context, weir_row row);
     weir_status (*batch)(void *context, weir_rows *rows);
-    /* Makes the rows so far safe. No checkpoint or offset covers a row before this has returned. */
-    weir_status (*flush)(void *context);
+    /* Makes the rows so far safe. No checkpoint or offset covers a row before this has returned.
+     * `out` serves only weir_fail. */
+    weir_status (*flush)(void *context, weir_out *out);
     void *context;
     const char *name; /* Tells callbacks apart, in messages and in what identifies the job. */
+    WEIR_ROOM_TO_GROW;
 } weir_callback_sink;
 
 WEIR_API weir_status weir_to_callback(weir_stream *stream, const weir_callback_sink *sink);

@@ -31,6 +31,7 @@ typedef struct {
     const char *metadata;   /* A key of the connector's. A stream has "rowtime". */
     bool is_virtual;        /* Metadata that is read and not written. */
     const char *expression; /* "PROCTIME()" */
+    WEIR_ROOM_TO_GROW;
 } weir_schema_column;
 
 #define WEIR_COLUMNS(...) ((const weir_schema_column[]){__VA_ARGS__, {.name = NULL}})
@@ -44,6 +45,7 @@ typedef struct {
         const char *expression;
     } watermark;
     const char *primary_key; /* "region, id" */
+    WEIR_ROOM_TO_GROW;
 } weir_schema;
 
 /* A table outside the program. */
@@ -53,6 +55,7 @@ typedef struct {
     weir_schema schema;
     const weir_property *options; /* Those of the WITH clause. */
     const char *partitioned_by;   /* "day, region" */
+    WEIR_ROOM_TO_GROW;
 } weir_descriptor;
 
 /* The catalog, which scripts share ------------------------------------------------------------ */
@@ -97,6 +100,7 @@ typedef struct {
     int64_t offset_ms;        /* Shifts any of those three. */
     int64_t gap_ms;           /* SESSION */
     const char *partition_by; /* The columns whose rows have sessions of their own, or NULL. */
+    WEIR_ROOM_TO_GROW;
 } weir_table_windows;
 
 /* Adds window_start, window_end and window_time. Group by the first two to aggregate. */
@@ -123,6 +127,7 @@ typedef struct {
     const char *name; /* NULL if there is no such column. */
     const char *type; /* As SQL spells it: "DECIMAL(10, 2) NOT NULL". */
     weir_time_attribute time;
+    WEIR_ROOM_TO_GROW;
 } weir_column_info;
 
 WEIR_API size_t weir_table_column_count(const weir_table *table);

@@ -22,6 +22,7 @@ from typing import Any
 OK, ERROR_SQL, ERROR_DATA, ERROR_IO = range(4)
 WARNING = 1
 FORM_CHANGELOG = 0
+_Room = c_void_p * 8
 
 
 def fields(**types: Any) -> list[tuple[str, Any]]:
@@ -98,6 +99,7 @@ class Aggregate(Structure):
         result=c_void_p,
         retract=c_void_p,
         merge=c_void_p,
+        reserved=_Room,
     )
 
 
@@ -112,21 +114,29 @@ class Function(Structure):
         context=c_void_p,
         takes_nulls=c_bool,
         is_volatile=c_bool,
+        batch_rows=c_size_t,
+        reserved=_Room,
     )
 
 
 class Schema(Structure):
     _fields_ = fields(
-        columns=c_char_p, added=c_void_p, watermark=c_char_p * 2, primary_key=c_char_p
+        columns=c_char_p,
+        added=c_void_p,
+        watermark=c_char_p * 2,
+        primary_key=c_char_p,
+        reserved=_Room,
     )
 
 
 class ArrowSource(Structure):
-    _fields_ = fields(stream=c_void_p, open=OnOpen, context=c_void_p, unbounded=c_bool)
+    _fields_ = fields(
+        stream=c_void_p, open=OnOpen, context=c_void_p, unbounded=c_bool, reserved=_Room
+    )
 
 
 class ArrowReading(Structure):
-    _fields_ = fields(batch_rows=c_size_t, wait=OnWait, context=c_void_p)
+    _fields_ = fields(batch_rows=c_size_t, wait=OnWait, context=c_void_p, reserved=_Room)
 
 
 _P = c_void_p

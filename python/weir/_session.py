@@ -14,6 +14,7 @@ from weir._result import Result, Waiter
 from weir.metrics import Job, take_jobs
 
 Sql = str | os.PathLike[str]
+_FUNCTION_BATCH_ROWS = 32768
 
 
 def _script(sql: Sql) -> c.Script:
@@ -167,6 +168,7 @@ class Session:
             batch=self._engine.callbacks.wrap(c.OnBatch, batch, "the callback returned"),
             takes_nulls=takes_nulls,
             is_volatile=volatile,
+            batch_rows=_FUNCTION_BATCH_ROWS,
         )
         self._build(lib.weir_register_function, encode(name), byref(definition))
 

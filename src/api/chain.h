@@ -14,6 +14,7 @@
  */
 #pragma once
 
+#include "api/stream/feed.h"
 #include "plan/bind/binder.h"
 #include "plan/planner.h"
 #include "sql/fragment.h"
@@ -40,18 +41,13 @@ typedef struct {
     const Settings *settings;
 } PendingSink;
 
-typedef struct {
-    void (*run)(void *context);
-    void *context;
-} ChainHook;
-
 /* A session's part. A zeroed one is ready. */
 typedef struct {
     size_t steps;
     Error mistake; /* Its status is OK while there is none. */
     Binder binder;
     LIST(PendingSink) sinks;
-    LIST(ChainHook) after_execute; /* Run when weir_execute returns, and when any run fails. */
+    FeedList feeds; /* Abandoned when weir_execute returns, and when any run fails. */
 } Chain;
 
 typedef struct {
@@ -122,7 +118,6 @@ MUST_USE Status step_write(const Step *step, const CatalogEntry *entry, Relation
 /* execute.c: also has the public calls that run, check and explain the pending sinks. */
 
 void step_add_sink(const Step *step, PlanNode *sink);
-void chain_run_hooks(const Chain *chain);
 /* Ends the step, and plans a job that has the rows as its result. Reports any kept mistake. */
 MUST_USE Status step_plan_result(Step *step, Relation rows, JobList *out, Error *err);
 /* Runs that job, which gives the rows to the session's callbacks. */

@@ -16,6 +16,7 @@ static Status delete_jobs(weir_session *session, Arena *arena, const weir_script
 }
 
 weir_status weir_state_delete(weir_session *session, const weir_script *script) {
+    if (!session_is_free(session)) return WEIR_ERROR_SQL;
     Arena arena = {0};
     Status status = delete_jobs(session, &arena, script, &session->error);
     arena_free(&arena);

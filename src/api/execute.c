@@ -1,4 +1,5 @@
 /* execute.c: makes a job of the sinks that a program has added, and runs, checks or explains it. */
+#include "api/function/function.h"
 #include "api/session.h"
 #include "plan/copy.h"
 #include "plan/statement/session.h"
@@ -21,6 +22,7 @@ static Status plan_sinks(weir_session *session, const PendingSink *sinks, size_t
     plan_copy(arena, nodes, count);
     *out = (JobList){0};
     LIST_PUSH(arena, out, plan_finish(&builder, nodes, count, NO_SPAN));
+    function_size_batches(arena, *out);
     return jobs_check(*out, err);
 }
 
@@ -35,23 +37,18 @@ static Status plan_pending(weir_session *session, JobList *out, Error *err) {
     return ERR_SQL;
 }
 
-void chain_run_hooks(const Chain *chain) {
-    for (size_t i = 0; i < chain->after_execute.count; i++)
-        chain->after_execute.items[i].run(chain->after_execute.items[i].context);
-}
-
 weir_status weir_execute(weir_session *session) {
-    if (!session) return WEIR_ERROR_SQL;
+    if (!session_is_free(session)) return WEIR_ERROR_SQL;
     JobList jobs;
     Status status = plan_pending(session, &jobs, &session->error);
     session->chain.sinks.count = 0;
     if (status == OK) status = session_run(session, jobs, &session->error);
-    chain_run_hooks(&session->chain);
+    feeds_abandon(&session->chain.feeds);
     return session_return(session, status);
 }
 
 weir_status weir_validate(weir_session *session) {
-    if (!session) return WEIR_ERROR_SQL;
+    if (!session_is_free(session)) return WEIR_ERROR_SQL;
     JobList jobs = {0};
     Status status = chain_report(session, &session->error);
     if (status == OK && session->chain.sinks.count)
@@ -72,7 +69,8 @@ static Status write_plan(weir_session *session, const char **out, Error *err) {
 
 const char *weir_plan(weir_session *session) {
     const char *text = NULL;
-    if (session) session_return(session, write_plan(session, &text, &session->error));
+    if (session_is_free(session))
+        session_return(session, write_plan(session, &text, &session->error));
     return text;
 }
 
@@ -88,6 +86,6 @@ weir_status step_show(Step *step, Relation rows) {
     JobList jobs = {0};
     Status status = step_plan_result(step, rows, &jobs, &step->session->error);
     if (status == OK) status = session_run(step->session, jobs, &step->session->error);
-    if (status != OK) chain_run_hooks(&step->session->chain);
+    if (status != OK) feeds_abandon(&step->session->chain.feeds);
     return session_return(step->session, status);
 }

@@ -263,6 +263,7 @@ static Status survey_script(const Survey *survey, const weir_script *script, Err
 
 weir_status weir_offsets(weir_session *session, const weir_script *script,
                          const weir_offsets_request *request) {
+    if (!session_is_free(session)) return WEIR_ERROR_SQL;
     Error *err = &session->error;
     if (session->options.embedded_kafka)
         return session_return(

@@ -24,7 +24,18 @@ void out_grow(weir_out *out) {
         column_reserve(out->arena, &out->columns[i], out->capacity);
 }
 
-void out_drop_row(weir_out *out) {
+weir_out *out_for_failure(weir_rows *owner, Arena *arena) {
+    static const Type no_columns = {.kind = TYPE_ROW};
+    return out_begin(owner, arena, &no_columns, OUT_ONE, 0);
+}
+
+void out_refuse_open_row(weir_out *out) {
+    if (rows_mistake(out->owner, "the last row was not ended with weir_emit"))
+        error_hint(out->owner->error, "weir_discard takes back a row that is not wanted");
+}
+
+void weir_discard(weir_out *out) {
+    if (!out) return;
     for (size_t i = 0; i < out->type->field_count; i++)
         bitmap_clear(out->columns[i].validity, out->row);
     out->touched = false;
@@ -81,7 +92,7 @@ static weir_out *nested_in(weir_out *out, size_t column, OutKind kind, const cha
         for (size_t i = 0; i < inner->type->field_count; i++)
             column_reserve(out->arena, &inner->columns[i], inner->capacity);
     }
-    out_drop_row(inner);
+    weir_discard(inner);
     return inner;
 }
 

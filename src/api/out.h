@@ -4,7 +4,7 @@
  *     weir_out *out = out_begin(&rows, arena, row_type, OUT_ONE, batch->rows);
  *     for (size_t i = 0; i < batch->rows; i++) {
  *         weir_status returned = callback(context, (weir_row){rows.columns, i}, out);
- *         out_end_call(out);
+ *         out_end_call(out, returned);
  *         if (rows_failed(&rows, returned)) ... rows_failure(&rows, returned, "my_step") ...
  *     }
  *     const Column *columns = out_finish(out);    with out->count rows, unless rows.status is set
@@ -45,7 +45,10 @@ struct weir_out {
 /* All lives in `arena`. `rows` is a guess, but for a batch. */
 weir_out *out_begin(weir_rows *owner, Arena *arena, const Type *row, OutKind kind, size_t rows);
 void out_grow(weir_out *out);
-void out_drop_row(weir_out *out); /* Forgets what was put since the last row ended. */
+/* One without columns, for a callback that can only fail. */
+weir_out *out_for_failure(weir_rows *owner, Arena *arena);
+/* A row that was begun and not ended would be lost unseen, so that is a mistake. */
+COLD void out_refuse_open_row(weir_out *out);
 
 static inline void out_end_row(weir_out *out) {
     out->touched = false;
@@ -54,11 +57,11 @@ static inline void out_end_row(weir_out *out) {
 }
 
 /* After each call of a row callback. */
-static inline void out_end_call(weir_out *out) {
+static inline void out_end_call(weir_out *out, weir_status returned) {
     if (out->kind == OUT_ONE) {
         out_end_row(out);
-    } else if (UNLIKELY(out->touched)) {
-        out_drop_row(out);
+    } else if (UNLIKELY(out->touched) && returned == WEIR_OK) {
+        out_refuse_open_row(out);
     }
 }
 

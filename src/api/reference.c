@@ -126,6 +126,7 @@ static void write_options(Arena *arena, Buffer *out) {
 }
 
 weir_status weir_reference(weir_session *session, weir_reference_page page) {
+    if (!session_is_free(session)) return WEIR_ERROR_SQL;
     Arena arena = {0};
     Buffer text = {0};
     (page == WEIR_REFERENCE_FUNCTIONS ? write_functions : write_options)(&arena, &text);

@@ -32,11 +32,11 @@ void rows_end_result(weir_rows *rows) {
 }
 
 size_t weir_rows_count(const weir_rows *rows) {
-    return rows->batch ? rows->batch->rows : 0;
+    return rows && rows->batch ? rows->batch->rows : 0;
 }
 
 size_t weir_rows_column_count(const weir_rows *rows) {
-    return rows->shape->row->field_count;
+    return rows ? rows->shape->row->field_count : 0;
 }
 
 const char *weir_rows_column_name(const weir_rows *rows, size_t column) {
@@ -49,11 +49,11 @@ bool weir_rows_column_is_number(const weir_rows *rows, size_t column) {
 }
 
 bool weir_rows_is_text(const weir_rows *rows) {
-    return rows->shape->is_text;
+    return rows && rows->shape->is_text;
 }
 
 bool weir_rows_has_changes(const weir_rows *rows) {
-    return rows->shape->updates;
+    return rows && rows->shape->updates;
 }
 
 const char *weir_rows_change(const weir_rows *rows, size_t row) {
@@ -127,6 +127,7 @@ static Status write_rows(weir_rows *rows, weir_form form, Error *err) {
 }
 
 bool weir_rows_format(weir_rows *rows, weir_form form, weir_text *out) {
+    if (!rows || !out) return false;
     rows->text.size = 0;
     if (rows->status == OK) rows->status = write_rows(rows, form, rows->error);
     *out = written_text(rows);

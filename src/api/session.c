@@ -10,6 +10,20 @@
 #include <errno.h>
 #include <unistd.h>
 
+bool session_is_free(const weir_session *session) {
+    return session && !session->is_running && session->calling_thread != pthread_self();
+}
+
+void session_begin_callback(weir_session *session) {
+    pthread_mutex_lock(&session->callback_lock);
+    atomic_store_explicit(&session->calling_thread, pthread_self(), memory_order_relaxed);
+}
+
+void session_end_callback(weir_session *session) {
+    atomic_store_explicit(&session->calling_thread, 0, memory_order_relaxed);
+    pthread_mutex_unlock(&session->callback_lock);
+}
+
 static Status callback_status(int code, Error *err) {
     errno = code;
     return code ? error_system(err, "cannot write the output") : OK;
@@ -18,19 +32,19 @@ static Status callback_status(int code, Error *err) {
 static void emit_message(void *context, ReportLevel level, const char *message) {
     weir_session *session = context;
     if (!session->options.on_message) return;
-    pthread_mutex_lock(&session->callback_lock);
+    session_begin_callback(session);
     session->options.on_message(session->options.context,
                                 level == REPORT_NOTE ? WEIR_NOTE : WEIR_WARNING, message);
-    pthread_mutex_unlock(&session->callback_lock);
+    session_end_callback(session);
 }
 
 static Status print_lines(void *context, bool to_stderr, Str text, Error *err) {
     weir_session *session = context;
     if (!session->options.on_print) return OK;
-    pthread_mutex_lock(&session->callback_lock);
+    session_begin_callback(session);
     int code = session->options.on_print(session->options.context, to_stderr,
                                          (weir_text){text.data, text.size});
-    pthread_mutex_unlock(&session->callback_lock);
+    session_end_callback(session);
     return callback_status(code, err);
 }
 
@@ -40,7 +54,7 @@ static Status show_result(void *context, ResultEvent event, const ResultShape *s
     const weir_options *options = &session->options;
     weir_rows *rows = &session->rows;
     int code = 0;
-    pthread_mutex_lock(&session->callback_lock);
+    session_begin_callback(session);
     rows_lend(rows, shape, batch, err);
     if (event == RESULT_ROWS && options->on_rows) code = options->on_rows(options->context, rows);
     if (event == RESULT_FLUSH && options->on_flush) code = options->on_flush(options->context);
@@ -48,7 +62,7 @@ static Status show_result(void *context, ResultEvent event, const ResultShape *s
         code = options->on_result_end(options->context, rows);
     Status status = rows->status;
     if (event == RESULT_END) rows_end_result(rows);
-    pthread_mutex_unlock(&session->callback_lock);
+    session_end_callback(session);
     return status != OK ? status : callback_status(code, err);
 }
 
@@ -101,11 +115,12 @@ weir_session *weir_open(const weir_options *options) {
                                       .load_function = function_load,
                                       .context = session};
     session->planner = planner_new(&session->arena, &planner_options);
+    session_return(session, OK); /* So that no text of the last error is NULL. */
     return session;
 }
 
 void weir_close(weir_session *session) {
-    if (!session) return;
+    if (!session_is_free(session)) return;
     arena_free(&session->queries);
     embedded_kafka_stop(session->host.embedded_kafka);
     rows_end_result(&session->rows);
@@ -128,15 +143,25 @@ weir_status session_return(weir_session *session, Status status) {
 }
 
 const weir_error *weir_last_error(const weir_session *session) {
-    return &session->public_error;
+#define REFUSAL(text)                                                                              \
+    { WEIR_ERROR_SQL, text, .hint = "", .report = text "\n" }
+    static const weir_error missing = REFUSAL("the session is NULL");
+    static const weir_error busy = REFUSAL(
+        "a session takes only weir_stop and weir_metrics_take in a callback, or while a job runs");
+#undef REFUSAL
+    return session_is_free(session) ? &session->public_error : session ? &busy : &missing;
 }
 
 weir_status weir_set(weir_session *session, const char *key, const char *value) {
-    Status status = planner_set(session->planner, key, value, &session->error);
+    if (!session_is_free(session)) return WEIR_ERROR_SQL;
+    Error *err = &session->error;
+    Status status = key && value ? planner_set(session->planner, key, value, err)
+                                 : error_set(err, ERR_SQL, NO_SPAN, "the key or the value is NULL");
     return session_return(session, status);
 }
 
 void weir_define(weir_session *session, const char *name, const char *value) {
+    if (!session_is_free(session) || !name || !value) return;
     Arena *arena = &session->arena;
     Property variable = {.key = arena_cstr(arena, str_of(name)),
                          .value = arena_cstr(arena, str_of(value))};
@@ -158,10 +183,12 @@ Script *session_script(weir_session *session, const weir_script *script) {
 Status session_plan_script(weir_session *session, const Script *script, JobList *out, Error *err) {
     TRY(chain_report(session, err));
     TRY(planner_plan(session->planner, script, out, err));
+    function_size_batches(&session->arena, *out);
     return jobs_check(*out, err);
 }
 
 Status session_plan(weir_session *session, const weir_script *script, JobList *out, Error *err) {
+    if (!script || !script->text) return error_set(err, ERR_SQL, NO_SPAN, "the script is missing");
     return session_plan_script(session, session_script(session, script), out, err);
 }
 
@@ -172,18 +199,23 @@ Status session_prepare_host(weir_session *session, Error *err) {
 
 Status session_run(weir_session *session, JobList jobs, Error *err) {
     TRY(session_prepare_host(session, err));
-    return script_run(&session->host, jobs, err);
+    session->is_running = true;
+    Status status = script_run(&session->host, jobs, err);
+    session->is_running = false;
+    return status;
 }
 
 weir_status weir_run(weir_session *session, const weir_script *script) {
+    if (!session_is_free(session)) return WEIR_ERROR_SQL;
     JobList jobs;
     Status status = session_plan(session, script, &jobs, &session->error);
     if (status == OK) status = session_run(session, jobs, &session->error);
-    if (status != OK) chain_run_hooks(&session->chain);
+    if (status != OK) feeds_abandon(&session->chain.feeds);
     return session_return(session, status);
 }
 
 weir_status weir_check(weir_session *session, const weir_script *script) {
+    if (!session_is_free(session)) return WEIR_ERROR_SQL;
     JobList jobs;
     Status status = session_plan(session, script, &jobs, &session->error);
     if (status == OK) status = script_check(&session->host, jobs, &session->error);
@@ -208,11 +240,12 @@ static Status explain(weir_session *session, const weir_script *script, Error *e
 }
 
 weir_status weir_explain(weir_session *session, const weir_script *script) {
+    if (!session_is_free(session)) return WEIR_ERROR_SQL;
     return session_return(session, explain(session, script, &session->error));
 }
 
 void weir_stop(weir_session *session) {
     int interrupted_errno = errno;
-    host_stop(&session->host);
+    if (session) host_stop(&session->host);
     errno = interrupted_errno;
 }

@@ -17,12 +17,21 @@ struct weir_session {
     Chain chain;
     Properties variables;
     Host host;
+    _Atomic bool is_running;
     pthread_mutex_t callback_lock;
+    _Atomic pthread_t calling_thread; /* The one that holds that, or zero. */
     weir_rows rows;
     Error error;
     Buffer error_report;
     weir_error public_error;
 };
+
+/* Whether a public call may go on: there is a session, it runs no job, and this is not one of its
+ * callbacks. If not, the call must leave the session alone, and weir_last_error says why. */
+bool session_is_free(const weir_session *session);
+/* Around the callbacks of the session and of its functions, which run one at a time. */
+void session_begin_callback(weir_session *session);
+void session_end_callback(weir_session *session);
 
 /* A copy in the session's arena, with its variables filled in. */
 Script *session_script(weir_session *session, const weir_script *script);

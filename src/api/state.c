@@ -175,6 +175,7 @@ typedef Status Action(weir_session *session, Arena *arena, StringList paths, con
                       Error *err);
 
 static weir_status act(weir_session *session, weir_jobs jobs, Action *action, const char *target) {
+    if (!session_is_free(session)) return WEIR_ERROR_SQL;
     Arena arena = {0};
     StringList paths;
     Status status = find_stored(session, &arena, jobs, &paths, &session->error);

@@ -69,7 +69,8 @@ static void add_timers(weir_session *session) {
         .columns = "shop STRING, clock STRING, total BIGINT, amounts ARRAY<BIGINT>, kinds INT",
         .on_row = collect,
         .on_timer = report,
-        .states = WEIR_STATES({"total", WEIR_VALUE}, {"amounts", WEIR_LIST}, {"counts", WEIR_MAP}),
+        .states = WEIR_STATES({"total", .kind = WEIR_VALUE}, {"amounts", .kind = WEIR_LIST},
+                              {"counts", .kind = WEIR_MAP}),
         .name = "sales of a minute",
     };
     weir_set(session, "pipeline.name", "timers");
@@ -103,7 +104,7 @@ static void add_copy(weir_session *session) {
     weir_kafka_source source = sales_topic(topics);
     weir_offset offset = {0, number("OFFSET")};
     source.start = (weir_position){(weir_position_kind)number("START"), WEIR_EARLIEST,
-                                   number("TIME"), &offset, offset.offset > 0};
+                                   number("TIME"), &offset, .offset_count = offset.offset > 0};
     source.stop.at = (weir_position_kind)number("STOP");
     source.redis_url = getenv("REDIS_URL");
     source.on_record = getenv("BY_RECORD") ? split_record : NULL;

@@ -21,6 +21,7 @@ typedef struct {
     const Host *session_host; /* NULL once the session is closed. */
     Host host;
     JobList jobs;
+    FeedList feeds;
     ResultShape shape;
     weir_arrow_reading how;
     bool commits;       /* Its sources are told which rows are safe. */
@@ -89,6 +90,7 @@ static void end_run(Query *query, const Error *failure) {
         query->failure = *failure;
         query->error = error_report(&query->failure, &query->report);
     }
+    feeds_abandon(&query->feeds);
     if (query->host.stop_fd >= 0) close(query->host.stop_fd);
     if (query->news_fd >= 0) eventfd_write(query->news_fd, 1);
     query->stage = QUERY_OVER;
@@ -319,6 +321,7 @@ static Status open_query(weir_session *session, JobList jobs, const weir_arrow_r
     pthread_cond_init(&query->changed, NULL);
     arena_defer(&session->queries, leave_session, query);
     TRY(find_result(&session->arena, query, err));
+    query->feeds = feeds_claim(&session->arena, &session->chain.feeds, jobs);
     add_stream(query, out);
     return OK;
 }
@@ -326,13 +329,12 @@ static Status open_query(weir_session *session, JobList jobs, const weir_arrow_r
 weir_status weir_arrow_query(weir_session *session, const weir_script *script,
                              const weir_arrow_reading *how, struct ArrowArrayStream *out) {
     if (out) out->release = NULL;
-    if (!session) return WEIR_ERROR_SQL;
+    if (!session_is_free(session)) return WEIR_ERROR_SQL;
     Error *err = &session->error;
     JobList jobs;
-    Status status = script && script->text
-                        ? session_plan(session, script, &jobs, err)
-                        : error_set(err, ERR_SQL, NO_SPAN, "the script is missing");
+    Status status = session_plan(session, script, &jobs, err);
     if (status == OK) status = open_query(session, jobs, how, out, err);
+    if (status != OK) feeds_abandon(&session->chain.feeds);
     return session_return(session, status);
 }
 
@@ -347,5 +349,6 @@ weir_status weir_table_to_arrow(weir_table *table, const weir_arrow_reading *how
     if (status != OK) step_end(&step, status);
     status = step_plan_result(&step, rows, &jobs, &step.session->error);
     if (status == OK) status = open_query(step.session, jobs, how, out, &step.session->error);
+    if (status != OK) feeds_abandon(&step.session->chain.feeds);
     return session_return(step.session, status);
 }

@@ -43,7 +43,6 @@ void *weir_accumulator_resize(weir_accumulator *accumulator, size_t size) {
 
 static UserCalls *begin(const Aggregate *aggregate, Arena *scratch, const Column *arguments,
                         size_t rows) {
-    static const Type no_columns = {.kind = TYPE_ROW};
     const PublicFunction *function = (const PublicFunction *)aggregate->user;
     UserCalls *calls = arena_alloc(scratch, sizeof *calls);
     calling_begin(&calls->calling, aggregate->user, aggregate->rules, arguments, rows,
@@ -51,7 +50,7 @@ static UserCalls *begin(const Aggregate *aggregate, Arena *scratch, const Column
     calls->callbacks = &function->given.aggregate;
     calls->context = function->given.context;
     calls->results = out_begin(&calls->calling.rows, scratch, function->output, OUT_ONE, 0);
-    calls->no_columns = out_begin(&calls->calling.rows, scratch, &no_columns, OUT_ONE, 0);
+    calls->no_columns = out_for_failure(&calls->calling.rows, scratch);
     calls->span = aggregate->span;
     return calls;
 }
@@ -82,7 +81,7 @@ static void add_result(UserCalls *calls, UserState *state) {
     weir_out *out = calls->results;
     calling_failed(&calls->calling,
                    calls->callbacks->result(calls->context, &(weir_accumulator){state, out}, out));
-    out_end_call(out);
+    out_end_row(out);
 }
 
 static Status end(UserCalls *calls, Column *results, Error *err) {

@@ -11,11 +11,11 @@ void calling_begin(Calling *calling, const UserFunction *function, const ValueRu
                   .columns = arguments},
     };
     rows_lend(&calling->rows, &calling->shape, &calling->batch, err);
-    pthread_mutex_lock(calling->function->lock);
+    session_begin_callback(calling->function->session);
 }
 
 Status calling_end(Calling *calling) {
-    pthread_mutex_unlock(calling->function->lock);
+    session_end_callback(calling->function->session);
     Status status = calling->rows.status;
     rows_end_result(&calling->rows);
     return status;
@@ -27,7 +27,7 @@ typedef void Runner(Calling *calling, Arena *arena, Column *out);
 static bool call_row(Calling *calling, size_t row, weir_out *out) {
     const weir_function *given = &calling->function->given;
     weir_status returned = given->row(given->context, (weir_row){calling->rows.columns, row}, out);
-    out_end_call(out);
+    out_end_call(out, returned);
     if (!calling_failed(calling, returned)) return true;
     error_at_row(calling->rows.error, row);
     return false;

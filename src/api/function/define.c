@@ -75,7 +75,7 @@ Status function_define(const Step *step, const char *name, const weir_function *
         given->is_volatile);
     function->given = *given;
     function->title = arena_printf(step->arena, "the function %s", base->name);
-    function->lock = &step->session->callback_lock;
+    function->session = step->session;
     *out = base;
     return OK;
 }

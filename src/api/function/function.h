@@ -11,7 +11,7 @@ typedef struct {
     weir_function given; /* Its texts are not kept. */
     const Type *output;  /* The ROW that its callbacks fill. */
     const char *title;   /* "the function words" */
-    pthread_mutex_t *lock;
+    weir_session *session;
 } PublicFunction;
 
 /* The callbacks of one function at work, which holds the session's lock. It must not move. */
@@ -25,6 +25,9 @@ typedef struct {
 /* define.c */
 MUST_USE Status function_define(const Step *step, const char *name, const weir_function *given,
                                 const UserFunction **out);
+
+/* batch_size.c: gives each job the batch size that its functions ask for, unless one is set. */
+void function_size_batches(Arena *arena, JobList jobs);
 
 /* load.c: for PlannerOptions. */
 MUST_USE Status function_load(void *context, const char *name, AstName symbol, AstName library,

@@ -44,10 +44,11 @@ static Status flush(Sink *base, Error *err) {
     const weir_callback_sink *callbacks = &sink->config->callbacks;
     if (!sink->unflushed || !callbacks->flush) return OK;
     sink->unflushed = false;
-    weir_status returned = callbacks->flush(callbacks->context);
-    if (returned == WEIR_OK) return OK;
-    return error_set(err, ERR_IO, NO_SPAN, "%s: .flush returned the status %d",
-                     sink->config->call.who, (int)returned);
+    weir_rows *rows = &sink->rows;
+    rows_lend(rows, &sink->config->call.input, NULL, err);
+    weir_status returned = callbacks->flush(callbacks->context, out_for_failure(rows, rows->lent));
+    if (!rows_failed(rows, returned)) return OK;
+    return rows_failure(rows, WEIR_ERROR_IO, sink->config->call.who);
 }
 
 static Status prepare(Sink *base, const Barrier *barrier, Buffer *saved, Error *err) {

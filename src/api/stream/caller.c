@@ -164,7 +164,7 @@ Status caller_end(Caller *caller) {
 
 Status caller_called(Caller *caller, weir_status returned, int64_t time) {
     weir_out *out = caller->out;
-    out_end_call(out);
+    out_end_call(out, returned);
     if (rows_failed(&caller->rows, returned)) return caller_fail(caller, returned);
     if (caller->spec->keyed) arena_reset(&caller->call_arena);
     while (caller->from.count < out->count) {

@@ -84,7 +84,7 @@ static Status deserialise(RecordsSource *source, Polled *polled, Error *err) {
     for (; row < raw.rows && !out->ended; row++) {
         weir_record record = record_at(arena, partition, &raw, row);
         returned = deserialiser->on_record(deserialiser->context, &record, out);
-        out_end_call(out);
+        out_end_call(out, returned);
         if (rows_failed(owner, returned)) break;
         while (records.count < out->count) LIST_PUSH(arena, &records, (uint32_t)row);
     }

@@ -2,6 +2,7 @@
 
 #include "api/out.h"
 #include "api/session.h"
+#include "api/stream/stream.h"
 #include "connector/program/source.h"
 
 enum { USUAL_CAPACITY = 16 };
@@ -62,18 +63,14 @@ weir_stream *weir_from_array(weir_session *session, const weir_array_source *sou
     return out;
 }
 
-static void shut_inlet(void *inlet) {
-    inlet_shut(inlet);
-}
-
 static const char *feed_name(const Step *step, const weir_feed_source *source) {
     return source->name ? arena_printf(step->arena, "the feed %s", source->name) : "the feed";
 }
 
-Status stream_from_inlet(const Step *step, weir_stream *stream, const Type *row,
-                         const weir_feed_source *source, Inlet **inlet) {
+static Status stream_from_inlet(const Step *step, weir_stream *stream, const Type *row,
+                                const weir_feed_source *source, Inlet **inlet) {
     *inlet = inlet_new(step->arena, source->capacity ? source->capacity : USUAL_CAPACITY);
-    LIST_PUSH(step->arena, &step->session->chain.after_execute, (ChainHook){shut_inlet, *inlet});
+    LIST_PUSH(step->arena, &step->session->chain.feeds, *inlet);
     ProgramRows rows = {feed_name(step, source), .inlet = *inlet};
     /* Only their columns tell the unnamed feeds of different programs apart. */
     rows.identity =
@@ -133,8 +130,7 @@ weir_out *weir_feed_rows(weir_feed *feed) {
 
 weir_status weir_feed_send(weir_feed *feed) {
     if (!feed) return WEIR_ERROR_SQL;
-    if (feed->out.touched)
-        rows_mistake(&feed->owner, "weir_feed_send: the last row was not ended with weir_emit");
+    out_end_call(&feed->out, WEIR_OK);
     Batch rows = {.column_count = feed->shape.row->field_count, .columns = out_finish(&feed->out)};
     weir_status status = WEIR_ERROR_DATA;
     if (feed->owner.status == OK) {
@@ -159,4 +155,30 @@ weir_status weir_feed_end(weir_feed *feed) {
 
 int64_t weir_feed_position(weir_feed *feed) {
     return feed ? inlet_first_row(feed->inlet) : -1;
+}
+
+static bool reads_feed(JobList jobs, const Inlet *inlet) {
+    for (size_t i = 0; i < jobs.count; i++) {
+        for (size_t k = 0; k < jobs.items[i]->nodes.count; k++) {
+            const PlanNode *node = jobs.items[i]->nodes.items[k];
+            if (node->kind == &PLAN_SCAN && node->scan.table.connector == &program_connector &&
+                ((const ProgramRows *)node->scan.table.facts.config)->inlet == inlet)
+                return true;
+        }
+    }
+    return false;
+}
+
+FeedList feeds_claim(Arena *arena, FeedList *waiting, JobList jobs) {
+    FeedList claimed = {0};
+    for (size_t i = waiting->count; i-- > 0;) {
+        if (!reads_feed(jobs, waiting->items[i])) continue;
+        LIST_PUSH(arena, &claimed, waiting->items[i]);
+        waiting->items[i] = waiting->items[--waiting->count];
+    }
+    return claimed;
+}
+
+void feeds_abandon(FeedList *feeds) {
+    while (feeds->count) inlet_abandon(feeds->items[--feeds->count]);
 }

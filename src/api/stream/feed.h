@@ -1,9 +1,12 @@
-/* feed.h: streams of rows that the program has, or will send. */
+/* feed.h: the feeds that wait for a job, whose senders must not wait for one that never comes. */
 #pragma once
 
-#include "api/stream/stream.h"
 #include "connector/program/inlet.h"
+#include "plan/planner.h"
 
-/* Makes a stream of the batches that will be put into *inlet, whose columns are those of `row`. */
-MUST_USE Status stream_from_inlet(const Step *step, weir_stream *stream, const Type *row,
-                                  const weir_feed_source *source, Inlet **inlet);
+typedef LIST(Inlet *) FeedList;
+
+/* Takes those that the jobs read out of `waiting`. */
+FeedList feeds_claim(Arena *arena, FeedList *waiting, JobList jobs);
+/* Shuts those that no job has opened, and empties the list. */
+void feeds_abandon(FeedList *feeds);

@@ -9,35 +9,33 @@
 #define LONGEST_LATENESS_MS (INT64_C(1) << 50)
 
 static Status check_times(const Step *step, const weir_stream *input, const weir_windows *windows) {
-    if ((windows->kind == WEIR_SLIDING) != (windows->slide_ms != 0))
-        return STEP_FAIL(step, "windows of the kind WEIR_SLIDING have a .slide_ms, and no others");
-    if (windows->kind == WEIR_SESSIONS && windows->offset_ms)
-        return STEP_FAIL(step, "sessions have no .offset_ms");
+    TRY(step_require_one(step, !!windows->size_ms + !!windows->gap_ms, ".size_ms and .gap_ms"));
+    if (windows->gap_ms && (windows->slide_ms || windows->offset_ms))
+        return STEP_FAIL(step, "sessions have no .slide_ms or .offset_ms");
+    if ((unsigned)windows->clock > WEIR_PROCESSING_TIME)
+        return STEP_FAIL(step, "%d is no clock", (int)windows->clock);
     if (windows->allowed_lateness_ms < 0 || windows->allowed_lateness_ms > LONGEST_LATENESS_MS)
         return STEP_FAIL(step, ".allowed_lateness_ms must be a length of time, from 0");
-    if (windows->processing_time && (windows->allowed_lateness_ms || windows->late))
+    if (windows->clock == WEIR_PROCESSING_TIME && (windows->allowed_lateness_ms || windows->late))
         return STEP_FAIL(step, "no row is late by processing time, so .allowed_lateness_ms and "
                                ".late do not go with it");
-    if (windows->processing_time || input->timed) return OK;
+    if (windows->clock == WEIR_PROCESSING_TIME || input->timed) return OK;
     error_describe(step->err, ERR_SQL, step->span, "the stream's rows have no timestamps");
-    error_hint(step->err, "give its source .watermarks, or set .processing_time");
+    error_hint(step->err, "give its source .watermarks, or set .clock to WEIR_PROCESSING_TIME");
     return ERR_SQL;
 }
 
 static Status lay_out_panes(const Step *step, const weir_stream *input, const weir_windows *windows,
                             PaneSpec *out) {
-    static const WindowKind kinds[] = {[WEIR_TUMBLING] = WINDOW_TUMBLE,
-                                       [WEIR_SLIDING] = WINDOW_HOP,
-                                       [WEIR_SESSIONS] = WINDOW_SESSION};
-    if ((unsigned)windows->kind >= COUNT_OF(kinds))
-        return STEP_FAIL(step, "%d is no kind of window", (int)windows->kind);
     TRY(check_times(step, input, windows));
     WindowSpec window = {
-        .kind = kinds[windows->kind],
-        .size_ms = windows->size_ms,
-        .slide_ms = windows->kind == WEIR_TUMBLING ? windows->size_ms : windows->slide_ms,
+        .kind = windows->gap_ms     ? WINDOW_SESSION
+                : windows->slide_ms ? WINDOW_HOP
+                                    : WINDOW_TUMBLE,
+        .size_ms = windows->gap_ms ? windows->gap_ms : windows->size_ms,
+        .slide_ms = windows->slide_ms ? windows->slide_ms : windows->size_ms,
         .offset_ms = windows->offset_ms,
-        .processing_time = windows->processing_time,
+        .processing_time = windows->clock == WEIR_PROCESSING_TIME,
         .time_column = stream_width(input),
         .time_name = "the timestamp",
         .span = step->span,
@@ -169,7 +167,7 @@ static Status add_window(const Step *step, weir_stream *stream, const weir_strea
                              .windows = *windows,
                              .key_type = stream_key_type(step, input)};
     spec.call.keyed = true;
-    spec.call.timed_output = !windows->processing_time;
+    spec.call.timed_output = windows->clock == WEIR_EVENT_TIME;
     TRY(lay_out_panes(step, input, windows, &spec.panes));
     PlanNode *node;
     TRY((windows->aggregate ? add_aggregates : add_callbacks)(step, stream, input, &spec, &node));

@@ -80,7 +80,7 @@ weir_column_info weir_table_column(const weir_table *table, size_t column) {
     type_write(&type, rows->type->fields[column].type, true);
     weir_column_info info = {rows->type->fields[column].name,
                              arena_cstr(&table->handle.session->arena, buffer_view(&type)),
-                             times[rows->traits[column].time]};
+                             .time = times[rows->traits[column].time]};
     buffer_free(&type);
     return info;
 }

@@ -18,6 +18,7 @@ struct Inlet {
     Parcel *taken; /* The job's. */
     int wake_fd;   /* -1 unless it is open. */
     int64_t first_row;
+    pthread_t reader; /* Once there is a first row. */
     bool ended, shut;
     Error failure;
 };
@@ -52,13 +53,17 @@ static void wake_job(const Inlet *inlet) {
     if (inlet->wake_fd >= 0) eventfd_write(inlet->wake_fd, 1);
 }
 
+static bool must_wait(const Inlet *inlet) {
+    bool is_reader = inlet->first_row >= 0 && pthread_equal(inlet->reader, pthread_self());
+    return inlet->count >= inlet->capacity && !inlet->shut && !is_reader;
+}
+
 bool inlet_put(Inlet *inlet, Arena *memory, const Batch *rows) {
     Parcel *parcel = arena_alloc(memory, sizeof *parcel);
     *parcel = (Parcel){*memory, *rows, NULL};
     *memory = (Arena){0};
     pthread_mutex_lock(&inlet->lock);
-    while (rows->rows && inlet->count == inlet->capacity && !inlet->shut)
-        pthread_cond_wait(&inlet->changed, &inlet->lock);
+    while (rows->rows && must_wait(inlet)) pthread_cond_wait(&inlet->changed, &inlet->lock);
     bool accepts = !inlet->ended && !inlet->shut;
     if (accepts && rows->rows) {
         *(inlet->count++ ? &inlet->last->next : &inlet->first) = parcel;
@@ -93,6 +98,7 @@ bool inlet_open(Inlet *inlet, int wake_fd, int64_t first_row) {
     if (unused) {
         inlet->wake_fd = wake_fd;
         inlet->first_row = first_row;
+        inlet->reader = pthread_self();
         pthread_cond_broadcast(&inlet->changed);
     }
     pthread_mutex_unlock(&inlet->lock);
@@ -128,4 +134,12 @@ void inlet_shut(Inlet *inlet) {
     pthread_mutex_unlock(&inlet->lock);
     free_parcels(waiting);
     free_parcels(taken);
+}
+
+void inlet_abandon(Inlet *inlet) {
+    pthread_mutex_lock(&inlet->lock);
+    bool unused = inlet->first_row < 0;
+    inlet->shut |= unused;
+    pthread_mutex_unlock(&inlet->lock);
+    if (unused) inlet_shut(inlet);
 }

@@ -14,8 +14,9 @@ Inlet *inlet_new(Arena *arena, size_t capacity);
 
 /* For the program. */
 
-/* Waits for room. Takes over `memory`, which keeps the batch alive, and leaves it empty. Returns
- * false, and drops the rows, if the inlet has ended or is shut. */
+/* Waits for room, unless this is the thread that would make it. Takes over `memory`, which keeps
+ * the batch alive, and leaves it empty. Returns false, and drops the rows, if the inlet has ended
+ * or is shut. */
 bool inlet_put(Inlet *inlet, Arena *memory, const Batch *rows);
 /* After the batches so far, the job gets the end of its input or, if that is set, the failure. */
 void inlet_end(Inlet *inlet, const Error *failure);
@@ -30,3 +31,5 @@ bool inlet_open(Inlet *inlet, int wake_fd, int64_t first_row);
 MUST_USE Status inlet_take(Inlet *inlet, const Batch **out, bool *ended, Error *err);
 /* No job will take any more. May be called again. */
 void inlet_shut(Inlet *inlet);
+/* In any thread: shuts it, unless a job has opened it and will do so itself. */
+void inlet_abandon(Inlet *inlet);

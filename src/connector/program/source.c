@@ -86,7 +86,8 @@ static Status open_source(const void *config, const ConnectorContext *context, c
     TRY(find_position(rows, saved, &position, err));
     if (rows->inlet && !inlet_open(rows->inlet, context->wake_fd, position)) {
         error_describe(err, ERR_IO, NO_SPAN, "%s cannot be read a second time", rows->name);
-        error_hint(err, "build the job again, and send the rows from weir_feed_position on");
+        error_hint(err, "a feed ends with the first job that runs after it is made; build the job "
+                        "again, and send the rows from weir_feed_position on");
         return ERR_IO;
     }
     ProgramSource *source = NEW(ProgramSource);

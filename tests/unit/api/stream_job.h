@@ -76,8 +76,8 @@ static inline weir_status put_sale(void *context, const void *item, weir_out *ou
 
 static inline weir_stream *sales_from(TestJob *job, const Sale *sales, size_t count,
                                       weir_watermarks watermarks) {
-    weir_array_source source = {SALE_COLUMNS, sales, count,     sizeof *sales,
-                                put_sale,     NULL,  watermarks};
+    weir_array_source source = {SALE_COLUMNS,  sales,    count,
+                                sizeof *sales, put_sale, .watermarks = watermarks};
     return weir_from_array(job->session, &source);
 }
 

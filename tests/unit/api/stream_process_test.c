@@ -8,8 +8,8 @@
 enum { TOTAL, AMOUNTS, COUNTS, TIMEOUT };
 
 #define ALL_STATES                                                                                 \
-    WEIR_STATES({"total", WEIR_VALUE}, {"amounts", WEIR_LIST}, {"counts", WEIR_MAP},               \
-                {"timeout", WEIR_VALUE})
+    WEIR_STATES({"total", .kind = WEIR_VALUE}, {"amounts", .kind = WEIR_LIST},                     \
+                {"counts", .kind = WEIR_MAP}, {"timeout", .kind = WEIR_VALUE})
 
 static int64_t number_in(weir_text bytes) {
     return bytes.data ? *(const int64_t *)(const void *)bytes.data : 0;
@@ -85,7 +85,7 @@ static void a_wrong_use_of_state_fails_the_job(void **state) {
     weir_process_function function = {.on_row = misuse, .states = ALL_STATES, .context = &i};
     for (; i < COUNT_OF(messages); i++)
         assert_fails(*state, weir_process(keyed, &function), messages[i]);
-    function.states = WEIR_STATES({"n", WEIR_VALUE}, {"n", WEIR_MAP});
+    function.states = WEIR_STATES({"n", .kind = WEIR_VALUE}, {"n", .kind = WEIR_MAP});
     assert_fails(*state, weir_process(keyed, &function), "two states are named `n`");
 }
 

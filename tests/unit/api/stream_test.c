@@ -57,6 +57,7 @@ static weir_status repeat(void *context, weir_row row, weir_out *out) {
         weir_emit(out);
     }
     weir_put_string(out, 0, "never emitted");
+    weir_discard(out);
     return WEIR_OK;
 }
 
@@ -139,7 +140,7 @@ static void changes_pass_through_maps_and_end_at_a_process_function(void **state
     assert_prints(*state,
                   weir_process(keyed, &(weir_process_function){"s STRING", .on_row = name_change}),
                   "+I[+I]\n+I[-U]\n+I[+U]\n");
-    weir_windows windows = {.size_ms = 10, .processing_time = true, .aggregate = "COUNT(*)"};
+    weir_windows windows = {.size_ms = 10, .clock = WEIR_PROCESSING_TIME, .aggregate = "COUNT(*)"};
     assert_fails(*state, weir_window(keyed, &windows), "takes only inserts");
 }
 
@@ -287,12 +288,13 @@ static void a_wrong_call_fails_the_job(void **state) {
     };
     weir_stream *input = sales(*state);
     for (size_t i = 0; i < COUNT_OF(of_rows); i++)
-        assert_fails(*state, weir_map(input, &(weir_step){"n TINYINT", misuse_row, NULL, &i}),
+        assert_fails(*state, weir_map(input, &(weir_step){"n TINYINT", misuse_row, .context = &i}),
                      of_rows[i]);
     for (size_t i = 0; i < COUNT_OF(of_batches); i++)
-        assert_fails(*state,
-                     weir_flat_map(input, &(weir_step){"n TINYINT", NULL, misuse_batch, &i}),
-                     of_batches[i]);
+        assert_fails(
+            *state,
+            weir_flat_map(input, &(weir_step){"n TINYINT", .batch = misuse_batch, .context = &i}),
+            of_batches[i]);
 }
 
 static void a_mistake_in_building_is_reported_once(void **state) {
@@ -315,7 +317,8 @@ static void a_mistake_in_building_is_reported_once(void **state) {
     weir_windows windows = {.size_ms = 10, .aggregate = "COUNT(*)"};
     assert_fails(job, weir_window(timed, &windows), "the stream has no key");
     assert_fails(job, weir_window(weir_key_by(untimed, ""), &windows), "have no timestamps");
-    assert_fails(job, weir_window(keyed, &(weir_windows){.aggregate = "COUNT(*)"}), "above zero");
+    assert_fails(job, weir_window(keyed, &(weir_windows){-1, .aggregate = "COUNT(*)"}),
+                 "above zero");
     const char *const no_calls[] = {"amount", "SUM(amount) + 1", "*"};
     for (size_t i = 0; i < COUNT_OF(no_calls); i++) {
         windows.aggregate = no_calls[i];

@@ -41,7 +41,7 @@ static void model_fire(Model *model) {
 }
 
 static bool model_add(Model *model, Pane made) {
-    bool merges = model->windows.kind == WEIR_SESSIONS;
+    bool merges = model->windows.gap_ms;
     Pane alone = made;
     for (Pane *pane = model->panes; pane < model->panes + model->count; pane++) {
         bool meets =
@@ -59,13 +59,13 @@ static bool model_add(Model *model, Pane made) {
 
 static void model_take(Model *model, const Sale *sale) {
     const weir_windows *windows = &model->windows;
-    int64_t slide = windows->slide_ms ? windows->slide_ms : windows->size_ms;
+    int64_t size = windows->gap_ms ? windows->gap_ms : windows->size_ms;
+    int64_t slide = windows->slide_ms ? windows->slide_ms : size;
     int64_t time = sale->at_ms, start = time - (time - windows->offset_ms) % slide;
     bool taken = false;
-    if (windows->kind == WEIR_SESSIONS) start = time;
-    for (; start + windows->size_ms > time; start -= slide)
-        taken |= model_add(
-            model, (Pane){sale->shop, start, start + windows->size_ms, sale->amount, false});
+    if (windows->gap_ms) start = time;
+    for (; start + size > time; start -= slide)
+        taken |= model_add(model, (Pane){sale->shop, start, start + size, sale->amount, false});
     if (!taken) add_line(&model->lines, "late", sale->shop, sale->amount, time);
     model_fire(model);
     if (time - DELAY_MS - 1 > model->watermark) model->watermark = time - DELAY_MS - 1;
@@ -196,22 +196,20 @@ static void check(weir_windows windows, unsigned seed) {
 
 static void tumbling_windows(void **state) {
     (void)state;
-    check((weir_windows){WEIR_TUMBLING, .size_ms = 20}, 1);
-    check((weir_windows){WEIR_TUMBLING, .size_ms = 20, .offset_ms = 5, .allowed_lateness_ms = 20},
-          2);
+    check((weir_windows){.size_ms = 20}, 1);
+    check((weir_windows){.size_ms = 20, .offset_ms = 5, .allowed_lateness_ms = 20}, 2);
 }
 
 static void sliding_windows(void **state) {
     (void)state;
-    check((weir_windows){WEIR_SLIDING, .size_ms = 30, .slide_ms = 10}, 3);
-    check((weir_windows){WEIR_SLIDING, .size_ms = 25, .slide_ms = 10, .allowed_lateness_ms = 13},
-          4);
+    check((weir_windows){.size_ms = 30, .slide_ms = 10}, 3);
+    check((weir_windows){.size_ms = 25, .slide_ms = 10, .allowed_lateness_ms = 13}, 4);
 }
 
 static void sessions(void **state) {
     (void)state;
-    check((weir_windows){WEIR_SESSIONS, .size_ms = 11}, 5);
-    check((weir_windows){WEIR_SESSIONS, .size_ms = 11, .allowed_lateness_ms = 25}, 6);
+    check((weir_windows){.gap_ms = 11}, 5);
+    check((weir_windows){.gap_ms = 11, .allowed_lateness_ms = 25}, 6);
 }
 
 static const Sale SALES[] = {{"a", 1, 1000}, {"b", 2, 1500}, {"a", 4, 2500}, {"a", 8, 1200}};
@@ -245,7 +243,8 @@ static void later_watermarks_replace_those_of_the_source(void **state) {
 }
 
 static void windows_of_the_clock_fire_at_the_end(void **state) {
-    weir_windows windows = {WEIR_SESSIONS, 3600000, .processing_time = true, .reduce = add_amounts};
+    weir_windows windows = {
+        .gap_ms = 3600000, .clock = WEIR_PROCESSING_TIME, .reduce = add_amounts};
     assert_prints(*state, weir_window(sales_by(*state, "shop"), &windows),
                   "+I[a, 13, 1000]\n+I[b, 2, 1500]\n");
 }
