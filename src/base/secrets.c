@@ -85,6 +85,11 @@ static void hide_user_info(const Search *search, size_t start) {
     if (sign) hide(search, start, (size_t)(sign - text.data));
 }
 
+/* Azure's storage has a container's name before the "@". */
+static bool may_have_login(Str scheme) {
+    return !str_starts_with(scheme, STR("abfs")) && !str_starts_with(scheme, STR("wasb"));
+}
+
 void secrets_mark(Str text, size_t from, size_t to, bool *hidden) {
     Search search = {text, from, to, NULL};
     search.hidden = hidden;
@@ -96,7 +101,8 @@ void secrets_mark(Str text, size_t from, size_t to, bool *hidden) {
         if (property_is_secret(word)) {
             at = hide_value(&search, at, leads_expression(previous));
         } else if (str_starts_with(str_from(text, at), STR("://"))) {
-            hide_user_info(&search, at += strlen("://"));
+            at += strlen("://");
+            if (may_have_login(word) && !is_at(text, at, "/")) hide_user_info(&search, at);
         } else if (str_starts_with(str_from(text, at), STR(":thin:"))) { /* Oracle's JDBC URLs */
             hide_user_info(&search, at += strlen(":thin:"));
         } else if (at == start) {

@@ -248,6 +248,14 @@ static Skimmed skim_last(Arena *arena, Span text) {
     return statement;
 }
 
+/* A word that is no token can be nowhere else. */
+static bool ends_in_comment(const Skimmed *typed, Span word) {
+    if (typed->unclosed.script) return span_text(word).data[0] == '/';
+    const TokenList *tokens = &typed->tokens;
+    uint32_t last_end = tokens->count ? tokens->items[tokens->count - 1].span.end : 0;
+    return last_end < word.end && is_word_byte(word.script->text[word.end - 1], false);
+}
+
 Completions planner_complete(Planner *planner, Arena *arena, const Script *script, size_t cursor) {
     Skimmed typed = skim_last(arena, (Span){script, 0, (uint32_t)cursor});
     Span word = typed.unclosed.script ? typed.unclosed : (Span){script, cursor, cursor};
@@ -262,7 +270,7 @@ Completions planner_complete(Planner *planner, Arena *arena, const Script *scrip
         .quote = typed.unclosed.script ? script->text[word.start] : '\0',
     };
     completer.typed = str_from(span_text(word), completer.quote != '\0');
-    if (completer.quote != '/') offer_all(&completer); /* A comment has none. */
+    if (!ends_in_comment(&typed, word)) offer_all(&completer);
     strings_sort_distinct(&completer.words);
     return (Completions){word.start, completer.words};
 }

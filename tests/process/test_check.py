@@ -10,6 +10,7 @@ from support.databases import file_table
 from support.kafka_client import unique
 from support.kafka_tables import EARLIEST, table
 from support.redis_servers import redis_table
+from support.secure_broker import PASSWORD, PLAIN_LOGIN, USER
 from toolbox.schema_registry import SchemaRegistry
 
 NUMBERS = "CREATE TABLE t (n INT, r ROW<`year` INT>) WITH ('connector' = 'datagen');\n"
@@ -161,6 +162,22 @@ def test_connect_fences_no_transaction(weir, kafka):
     producer.commit_transaction()
     producer.close()
     assert len(kafka.wait_for_records(topic, 1)) == 1
+
+
+@pytest.mark.parametrize("is_right", [True, False])
+def test_connect_logs_in_to_kafka(weir, secure_broker, is_right):
+    password = PASSWORD if is_right else "hunter2"
+    entry = f'{PLAIN_LOGIN} required username="{USER}" password="{password}";'
+    login = {
+        "properties.security.protocol": "SASL_PLAINTEXT",
+        "properties.sasl.mechanism": "PLAIN",
+        "properties.sasl.jaas.config": entry,
+    }
+    script = table("k", "n INT", secure_broker.listener("SASL_PLAINTEXT"), "k", login)
+    script = weir.script(script + "INSERT INTO k VALUES (1)")
+    said = weir.command("check", "--connect", script, status=int(not is_right)).stderr
+    assert ("refused the login" in said) != is_right
+    assert password not in said
 
 
 def test_connect_tries_the_registry_and_registers_nothing(weir, kafka):

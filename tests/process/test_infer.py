@@ -6,7 +6,7 @@ import io
 import json
 import random
 import re
-from datetime import datetime, timedelta
+from datetime import datetime, timedelta, timezone
 
 import fastavro
 import pytest
@@ -16,7 +16,7 @@ from toolbox.schema_registry import SchemaRegistry
 
 NAMES = ["id", "value", "user", "a b", "größe", "x`y", "it's", "a.b", "2nd", "${x:-y}", "--", "Id"]
 WORDS = ["plain", "a,b", "c;d", 'say "hi"', "two\nlines", "中文", "x|y", "'); DROP TABLE t; --"]
-START = datetime(2024, 3, 1)  # noqa: DTZ001
+START = datetime(2024, 3, 1)
 SCALARS = [
     lambda r: r.randint(-(10**18), 10**18),
     lambda r: r.randint(-(10**30), 10**30),
@@ -34,9 +34,9 @@ def infer(weir, source, *options):
 
 
 def read(weir, definition, query="SELECT * FROM t", *flags):
-    plain = "/*+ OPTIONS('scan.bounded.mode' = 'latest-offset') */" * ("'kafka'" in definition)
-    result = weir.run(f"{definition}{query} {plain}", *flags, output="json")
-    return [json.loads(row, parse_float=lambda text: number_of(text)) for row in result.rows]
+    bounded = "/*+ OPTIONS('scan.bounded.mode' = 'latest-offset') */" * ("'kafka'" in definition)
+    result = weir.run(f"{definition}{query} {bounded}", *flags, output="json")
+    return [json.loads(row, parse_float=number_of) for row in result.rows]
 
 
 def number_of(text):
@@ -149,7 +149,7 @@ def test_a_file_longer_than_the_sample(weir):
         lambda seconds: seconds + 0.25,
         lambda seconds: seconds * 1000,
         lambda seconds: seconds * 10**6,
-        lambda seconds: f"{datetime.utcfromtimestamp(seconds).isoformat()}.000001Z",  # noqa: DTZ004
+        lambda seconds: f"{datetime.fromtimestamp(seconds, timezone.utc):%FT%T}.000001Z",
     ],
 )
 def test_the_watermark_covers_the_disorder(weir, spell):

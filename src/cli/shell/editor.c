@@ -73,17 +73,17 @@ static unsigned char mark_paste(EditLine *line, bool begins) {
     return CC_NORM;
 }
 
-static unsigned char begin_paste(EditLine *line, int key) {
+static unsigned char begin_paste(EditLine *line, wint_t key) {
     (void)key;
     return mark_paste(line, true);
 }
 
-static unsigned char end_paste(EditLine *line, int key) {
+static unsigned char end_paste(EditLine *line, wint_t key) {
     (void)key;
     return mark_paste(line, false);
 }
 
-static unsigned char take_tab(EditLine *line, int key) {
+static unsigned char take_tab(EditLine *line, wint_t key) {
     (void)key;
     const Editor *editor = editor_of(line);
     const LineInfo *info = el_line(line);
@@ -102,9 +102,10 @@ static void recall(void *context, const char *statement) {
 
 static void bind_keys(EditLine *line) {
     el_set(line, EL_EDITOR, "emacs");
-    el_set(line, EL_ADDFN, "weir-complete", "Complete the word", take_tab);
-    el_set(line, EL_ADDFN, "weir-begin-paste", "Take tabs as text", begin_paste);
-    el_set(line, EL_ADDFN, "weir-end-paste", "Take tabs as keys", end_paste);
+    /* The narrow call would leak its copies of the names. */
+    el_wset(line, EL_ADDFN, L"weir-complete", L"Complete the word", take_tab);
+    el_wset(line, EL_ADDFN, L"weir-begin-paste", L"Take tabs as text", begin_paste);
+    el_wset(line, EL_ADDFN, L"weir-end-paste", L"Take tabs as keys", end_paste);
     el_set(line, EL_BIND, "^R", "em-inc-search-prev", NULL);
     el_set(line, EL_BIND, "^W", "ed-delete-prev-word", NULL);
     el_set(line, EL_BIND, "\\e[3~", "ed-delete-next-char", NULL);

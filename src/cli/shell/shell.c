@@ -81,7 +81,6 @@ static size_t count_lines(weir_text text) {
 
 static void consume(Shell *shell, size_t size) {
     Text *pending = &shell->pending;
-    if (!size) return;
     shell->line += count_lines((weir_text){pending->data, size});
     pending->size -= size;
     memmove(pending->data, pending->data + size, pending->size);
@@ -89,6 +88,7 @@ static void consume(Shell *shell, size_t size) {
 
 /* Deals with the first statement, unless it is unfinished and more may come. */
 static bool run_first(Shell *shell, bool input_has_ended) {
+    if (!shell->pending.data) return false;
     weir_statement first = weir_first_statement(text_view(&shell->pending));
     if (first.start == first.end) {
         consume(shell, first.end);

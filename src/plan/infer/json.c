@@ -62,12 +62,14 @@ static Members members_of(Study *study, Values objects) {
         const char *key;
         json_t *value;
         json_object_foreach(objects.items[i], key, value) {
-            if (!json_object_get(places, key)) {
-                json_object_set_new_nocheck(places, key, json_integer((json_int_t)members.count));
+            const json_t *known = json_object_get(places, key);
+            size_t place = known ? (size_t)json_integer_value(known) : members.count;
+            if (place >= members.count) {
+                json_object_set_new_nocheck(places, key, json_integer((json_int_t)place));
                 LIST_PUSH(study->arena, &members,
                           (Member){.key = arena_cstr(study->arena, str_of(key))});
             }
-            Member *member = &members.items[json_integer_value(json_object_get(places, key))];
+            Member *member = &members.items[place];
             LIST_PUSH(study->arena, &member->values, value);
         }
     }
