@@ -102,6 +102,15 @@ Status properties_check_used(const Properties *properties, const char *owner, Er
     return OK;
 }
 
+static bool has_any_mark(Str key, const char *const *marks, size_t count) {
+    for (size_t m = 0; m < count; m++) {
+        Str mark = str_of(marks[m]);
+        for (size_t at = 0; at + mark.size <= key.size; at++)
+            if (str_equal_nocase((Str){key.data + at, mark.size}, mark)) return true;
+    }
+    return false;
+}
+
 bool property_is_secret(Str key) {
     static const char *const marks[] = {
         "pass",         "pasw",      "psw",
@@ -112,12 +121,11 @@ bool property_is_secret(Str key) {
         "pwd",          "private",   "access.key",
         "service-key",  "redis.url", "confluent.properties",
     };
-    for (size_t m = 0; m < COUNT_OF(marks); m++) {
-        Str mark = str_of(marks[m]);
-        for (size_t at = 0; at + mark.size <= key.size; at++)
-            if (str_equal_nocase((Str){key.data + at, mark.size}, mark)) return true;
-    }
-    return false;
+    static const char *const cloud_marks[] = {"authorization", "account.key", "account-key",
+                                              "accountkey", "accesskey"};
+    return has_any_mark(key, marks, COUNT_OF(marks)) ||
+           has_any_mark(key, cloud_marks, COUNT_OF(cloud_marks)) ||
+           str_equal_nocase(key, STR("sig")); /* Of a signed URL. */
 }
 
 typedef struct {

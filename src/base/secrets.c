@@ -49,6 +49,16 @@ static size_t find_end(Str text, size_t at, char quote, const char *stops) {
     return at;
 }
 
+/* A semicolon ends a statement or a JAAS entry, but with more straight after it, it may be part of
+ * a password. */
+static size_t find_bare_end(Str text, size_t at) {
+    for (;; at++) {
+        at = find_end(text, at, '\'', "\n;");
+        if (!is_at(text, at, ";") || at + 1 == text.size || is_at(text, at + 1, " \t\r\n'"))
+            return at;
+    }
+}
+
 static bool leads_expression(Str word) {
     static const char *const words[] = {"AND", "HAVING", "NOT", "ON", "OR", "WHEN", "WHERE"};
     for (size_t i = 0; i < COUNT_OF(words); i++)
@@ -71,8 +81,9 @@ static size_t hide_value(const Search *search, size_t at, bool in_condition) {
         at += strlen("U&");
         is_quoted = true;
     }
-    size_t end = is_quoted ? find_end(text, at + 1, text.data[at], "")
-                           : find_end(text, at, '\'', key_is_quoted ? "\n" : "\n;");
+    size_t end = is_quoted       ? find_end(text, at + 1, text.data[at], "")
+                 : key_is_quoted ? find_end(text, at, '\'', "\n")
+                                 : find_bare_end(text, at);
     hide(search, at + is_quoted, end);
     return end;
 }
@@ -90,6 +101,13 @@ static bool may_have_login(Str scheme) {
     return !str_starts_with(scheme, STR("abfs")) && !str_starts_with(scheme, STR("wasb"));
 }
 
+/* Whether the word from `start` to `end` opens a string such as 'user:password@host'. */
+static bool opens_login(Str text, size_t start, size_t end) {
+    if (start == end || (start && !is_at(text, start - 1, "'")) || !is_at(text, end, ":"))
+        return false;
+    return is_at(text, find_end(text, end + 1, '\'', "@:/ \n"), "@");
+}
+
 void secrets_mark(Str text, size_t from, size_t to, bool *hidden) {
     Search search = {text, from, to, NULL};
     search.hidden = hidden;
@@ -105,6 +123,8 @@ void secrets_mark(Str text, size_t from, size_t to, bool *hidden) {
             if (may_have_login(word) && !is_at(text, at, "/")) hide_user_info(&search, at);
         } else if (str_starts_with(str_from(text, at), STR(":thin:"))) { /* Oracle's JDBC URLs */
             hide_user_info(&search, at += strlen(":thin:"));
+        } else if (opens_login(text, start, at)) {
+            hide_user_info(&search, ++at);
         } else if (at == start) {
             at++;
         }

@@ -226,6 +226,11 @@ SECRETS = [
     "'login' = 'Plain required password=\"hunter2\";'",
     "'url' = 'jdbc:postgresql://host/db?user=u&password=hun''ter2'",
     "'url' = 'jdbc:sqlserver://host;password=hunter2'",
+    "'url' = 'jdbc:sqlserver://host;password={hun;ter2}'",
+    "'url' = 'user:hunter2@host'",
+    "'url' = 'https://host/blob?sig=hunter2'",
+    "'headers.Authorization' = 'Bearer hunter2'",
+    "'fs.azure.account.key.store' = 'hunter2'",
     "'url' = 'http://user:hun ter2@host'",
     "'url' = 'jdbc:oracle:thin:user/hunter2@host'",
 ]
