@@ -86,9 +86,9 @@ static const Str *keys_of(Combiner *op, const Batch *in, const int64_t *wall_tim
     Column *columns = ARENA_ARRAY(scratch, Column, count + 1);
     for (size_t i = 0; i < count; i++) columns[i] = in->columns[op->spec->keys[i]];
     columns[count] = column_flat(scratch, &BIGINT_TYPE, in->rows);
+    int64_t *starts = columns[count].values;
     for (size_t row = 0; row < in->rows; row++)
-        COLUMN_VALUES(int64_t, &columns[count])
-        [row] = slicer_place(op->slicer, wall_times[row]).start;
+        starts[row] = slicer_place(op->slicer, wall_times[row]).start;
     return row_encode(scratch, &op->key, columns, rows);
 }
 

@@ -1,7 +1,7 @@
+#include "base/tls_store.h"
 #include "connector/kafka/config.h"
 #include "connector/kafka/jaas.h"
 #include "connector/kafka/kafka.h"
-#include "connector/kafka/stores.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
