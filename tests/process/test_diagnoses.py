@@ -118,6 +118,62 @@ def test_a_filter_that_passes_nothing(weir):
     assert "filter" not in weir.run(f"{bounded}{query} UNION ALL SELECT n FROM t").stderr
 
 
+@pytest.mark.parametrize(
+    ("query", "facts"),
+    [
+        ("SELECT x FROM t, UNNEST(xs) AS u(x)", "UNNEST has given nothing for 2 rows"),
+        (
+            """SELECT * FROM (SELECT n, PROCTIME() AS pt FROM t)
+               MATCH_RECOGNIZE (ORDER BY pt MEASURES A.n AS m PATTERN (A) DEFINE A AS n > 9)""",
+            "no match in 2 rows",
+        ),
+        ("SELECT t.n FROM t JOIN void ON t.n = void.n", "`void` has ended without a record"),
+    ],
+    ids=["unnest", "pattern", "empty table"],
+)
+def test_other_steps_that_give_nothing(weir, query, facts):
+    source = file_table(weir, "t", "n INT, xs ARRAY<INT>", [{"n": 1, "xs": []}] * 2, WATCHED)
+    job = weir.start(IMPATIENT + source + file_table(weir, "void", "n INT", []) + query)
+    job.wait_for_message(facts)
+
+
+def test_a_filter_may_pass_its_first_row_at_the_end_of_bounded_input(weir):
+    result = weir.run(f"""{IMPATIENT}CREATE TABLE t (n INT) WITH ('connector' = 'datagen',
+          'rows-per-second' = '50', 'number-of-rows' = '50');
+        SELECT COUNT(n) FROM t HAVING COUNT(n) = 50""")
+    assert (result.rows, result.stderr) == (["+U[50]"], "")
+
+
+def test_a_window_whose_watermark_moves_says_when_it_will_close(weir):
+    source = """CREATE TABLE t (n INT, ts AS LOCALTIMESTAMP, WATERMARK FOR ts AS ts)
+        WITH ('connector' = 'datagen', 'rows-per-second' = '100');"""
+    query = MINUTES.replace("'1' MINUTE", "'99' DAY")
+    job = weir.start(IMPATIENT.replace("300", "600") + source + query)
+    job.wait_for_message("is open")
+    assert_says(job.stderr, "and moving", "at this pace comes in about")
+
+
+def test_a_held_watermark_is_told_once_for_the_steps_in_a_row(weir):
+    a = file_table(weir, "a", KEYED, [at("10:00:10", k="x"), at("10:09:00", k="x")], WATCHED)
+    b = file_table(weir, "b", KEYED, [at("10:00:20", k="x")], WATCHED)
+    joined = INTERVAL_JOIN.replace("a.k FROM a LEFT", "a.ts FROM a")
+    said = said_by(weir, f"{a}{b}CREATE VIEW t AS {joined}; {MINUTES}", "holds back")
+    assert said.count("holds back") == 1
+
+
+@pytest.mark.parametrize(
+    ("query", "is_told"),
+    [
+        ("SELECT DATE_FORMAT(TO_TIMESTAMP_LTZ(n, 3), 'yyyy') FROM t", True),
+        ("SELECT n FROM t WHERE TO_TIMESTAMP_LTZ(n, 3) < NOW()", True),
+        ("SELECT IF(n > 1e11, TO_TIMESTAMP_LTZ(n, 3), TO_TIMESTAMP_LTZ(n, 0)) FROM t", False),
+    ],
+)
+def test_a_time_in_the_wrong_unit_within_an_expression(weir, query, is_told):
+    said = weir.run(file_table(weir, "t", "n BIGINT", numbers(1709287200)) + query).stderr
+    assert ("looks like seconds" in said) == is_told
+
+
 @pytest.mark.parametrize("join", ["JOIN", "LEFT JOIN"])
 def test_join_keys_that_never_match(weir, join):
     a = file_table(weir, "a", "k STRING", [{"k": "U7"}, {"k": "U8"}], WATCHED)
@@ -137,6 +193,16 @@ def test_lookup_keys_that_never_match(weir, redis):
 def test_a_column_that_no_record_has(weir):
     source = file_table(weir, "t", "id INT, buyer STRING", [{"id": 1, "customer": "a"}] * 300)
     assert_says(weir.run(source + "SELECT * FROM t").stderr, "`buyer` is NULL", "`customer`")
+
+
+def test_records_in_an_envelope(weir):
+    source = file_table(weir, "t", "id INT, n INT", [{"payload": {"id": 1, "n": 2}}])
+    assert_says(weir.run(source + "SELECT * FROM t").stderr, "`id` is NULL", "`payload`")
+
+
+def test_numbered_keys_are_no_misspellings(weir):
+    source = file_table(weir, "t", "id INT, line2 STRING", [{"id": 1, "line1": "a"}])
+    assert not weir.run(source + "SELECT * FROM t").stderr
 
 
 def test_one_record_from_the_future_is_blamed_for_the_late_rows(weir):
@@ -173,12 +239,22 @@ def test_state_that_keeps_growing(weir):
     assert_says(said.split("keeps growing")[1], "entries in", " MB", "table.exec.state.ttl")
 
 
-def test_a_job_that_works_says_nothing(weir):
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT a.n FROM a JOIN b ON a.n = b.n WHERE a.n > 1",
+        "SELECT n FROM a WHERE n > 1 UNION ALL SELECT n FROM b WHERE n > 9",
+        "SELECT n FROM b WHERE n NOT IN (SELECT n + 5 FROM a)",
+        "SELECT n FROM b WHERE NOT EXISTS (SELECT 1 FROM a WHERE a.n + 5 = b.n)",
+    ],
+    ids=["join", "union", "not in", "not exists"],
+)
+def test_a_job_that_works_says_nothing(weir, query):
     a = file_table(weir, "a", "n INT", numbers(1, 2), WATCHED)
     b = file_table(weir, "b", "n INT", numbers(2), WATCHED)
     quiet = file_table(weir, "c", "n INT", [], WATCHED)
     job = weir.start(f"""{IMPATIENT}SET 'table.exec.state.ttl' = '1 d'; {a}{b}{quiet}
-        SELECT a.n FROM a JOIN b ON a.n = b.n WHERE a.n > 1 UNION ALL SELECT n FROM c""")
+        {query} UNION ALL SELECT n FROM c""")
     assert job.wait_for_rows(1) == inserted(2)
     job.wait_for_message("`c` has given no records")
     assert len(job.stderr.splitlines()) == 1

@@ -1,13 +1,12 @@
 #include "base/clock.h"
 #include "plan/changelog.h"
-#include "plan/describe.h"
 #include "runtime/epoch_unit.h"
 #include "runtime/metrics/patient.h"
 #include "runtime/row_words.h"
 
 #include <inttypes.h>
 
-enum { NOTABLE_STATE_BYTES = 32 << 20, RECENT_GROWTH_MS = 60000 };
+enum { NOTABLE_STATE_BYTES = 32 << 20, RECENT_GROWTH_MS = 60000, MOST_TERMS_SEARCHED = 1000 };
 
 void patient_diagnose(Patient *patient, DiagnosisKind kind, const char *text) {
     const Reporter *reporter = patient->doctor->reporter;
@@ -19,6 +18,16 @@ void patient_diagnose(Patient *patient, DiagnosisKind kind, const char *text) {
         report_withdraw(reporter, kind, patient->subject);
         patient->standing &= ~bit;
     }
+}
+
+/* CASE, AND and their kind are not entered: they may pick the unit by the size of the number. */
+static void check_units(const Doctor *doctor, const Expr *expr, const Type *row, const Batch *in) {
+    if (!expr || expr->size > MOST_TERMS_SEARCHED) return;
+    if (expr->kind == EXPR_CALL) {
+        if (expr->function->function->form != FORM_EAGER) return;
+        epoch_unit_check(expr, row, in, doctor->reporter);
+    }
+    for (size_t i = 0; i < expr->arg_count; i++) check_units(doctor, expr->args[i], row, in);
 }
 
 static void peek_at_calc(void *context, const Batch *in) {
@@ -33,7 +42,8 @@ static void peek_at_calc(void *context, const Batch *in) {
         buffer_free(&text);
     }
     for (size_t i = 0; i < patient->node->type->field_count; i++)
-        if (calc->projections[i]) epoch_unit_check(calc->projections[i], row, in, doctor->reporter);
+        check_units(doctor, calc->projections[i], row, in);
+    check_units(doctor, calc->condition, row, in);
 }
 
 static void admit(Doctor *doctor, const PlanNode *node, const OperatorFigures *figures) {
@@ -60,7 +70,10 @@ Doctor *doctor_new(const Pipeline *pipeline, const OperatorFigures *figures,
                        .began_ms = clock_steady_ms(),
                        .count = plan->nodes.count};
     doctor->patients = ARENA_ARRAY(&doctor->arena, Patient, doctor->count);
-    for (size_t i = 0; i < doctor->count; i++) admit(doctor, plan->nodes.items[i], &figures[i]);
+    for (size_t i = 0; i < doctor->count; i++) {
+        admit(doctor, plan->nodes.items[i], &figures[i]);
+        doctor->began_with_state |= figures[i].state_entries > 0;
+    }
     for (size_t i = 0; i < sources->count; i++)
         doctor->patients[sources->items[i].node->index].source = &sources->items[i];
     return doctor;
@@ -73,6 +86,15 @@ const char *patient_place(const Patient *patient) {
                         script_line_of(span.script, span.start));
 }
 
+/* A restored job may hold the rows of a source that ended before, so state speaks against it. */
+static const char *why_empty(const Patient *patient) {
+    if (!patient->starves_a_sink || patient->doctor->began_with_state) return NULL;
+    return arena_printf(&patient->doctor->scratch,
+                        "`%s` has ended without a record, and is not read again; check that its "
+                        "options name the right place",
+                        patient->node->scan.table.name);
+}
+
 static const char *why_no_input(const Patient *patient) {
     Doctor *doctor = patient->doctor;
     const SourceWatch *watch = patient->source;
@@ -80,66 +102,14 @@ static const char *why_no_input(const Patient *patient) {
     int64_t silent_ms = doctor->now_ms - watch->rows_at_ms;
     bool has_read = watch->rows || watch->dead_letters || source->counts.of[RECORDS_READ] ||
                     source->counts.of[RECORDS_SKIPPED];
-    if (has_read || watch->open->ended || silent_ms < doctor->patience_ms) return NULL;
-    if (doctor->pipeline->job->shard && !source->splits.count) return NULL;
+    if (has_read || silent_ms < doctor->patience_ms) return NULL;
+    if (doctor->pipeline->job->shard && (watch->open->ended || !source->splits.count)) return NULL;
+    if (watch->open->ended) return why_empty(patient);
     return arena_printf(&doctor->scratch, "`%s` has given no records in %.10g s: %s",
                         patient->node->scan.table.name, in_seconds(silent_ms),
                         source->why_quiet ? source->why_quiet
                                           : "check that its options name the right place, and "
                                             "that something writes there");
-}
-
-static bool job_has_output(const Doctor *doctor) {
-    for (size_t i = 0; i < doctor->count; i++)
-        if (!doctor->patients[i].op->outputs.count && doctor->patients[i].figures->rows_in)
-            return true;
-    return false;
-}
-
-/* A job that has ended with some output needs no excuse for a step that gave none. */
-static bool has_had_its_chance(const Patient *patient) {
-    const Doctor *doctor = patient->doctor;
-    if (!patient->fed_at_ms) return false;
-    return doctor->now_ms - patient->fed_at_ms >= doctor->patience_ms ||
-           (doctor->input_ended && !job_has_output(doctor));
-}
-
-static const char *why_nothing_passes(const Patient *patient) {
-    uint64_t rows = patient->figures->rows_in;
-    if (!patient->first_row || patient->figures->rows_out || !has_had_its_chance(patient))
-        return NULL;
-    Arena *scratch = &patient->doctor->scratch;
-    const PlanNode *node = patient->node;
-    return arena_printf(
-        scratch,
-        "%s: the filter %.600s has passed none of %" PRIu64 " row%s%s%s; check the condition for "
-        "spelling, case and units, and for NULLs, which no comparison passes",
-        patient_place(patient), describe_expr(scratch, node->calc.condition, node->inputs[0]->type),
-        rows, plural(rows), *patient->first_row ? "; in the first, " : "", patient->first_row);
-}
-
-static const char *why_no_match(const Patient *patient) {
-    const Pairing *pairing = &patient->figures->pairing;
-    /* A join by time may pair rows only when the watermark lets them go. */
-    bool has_tried =
-        !patient->figures->awaits_watermark || patient->has_shrunk || patient->doctor->input_ended;
-    if (!pairing->keys[0] || pairing->found || !has_tried || !has_had_its_chance(patient))
-        return NULL;
-    Arena *scratch = &patient->doctor->scratch;
-    uint64_t rows = patient_input(patient, 0)->figures->rows_out;
-    if (patient->node->input_count == 1)
-        return arena_printf(scratch,
-                            "%s: the lookup has found nothing for any of %" PRIu64
-                            " row%s; the first key was %s; check that the table has such keys, in "
-                            "the same case and with the same spaces and prefix",
-                            patient_place(patient), rows, plural(rows), pairing->keys[0]);
-    return arena_printf(scratch,
-                        "%s: the join has paired none of %" PRIu64 " row%s on the left with any of "
-                        "%" PRIu64 " on the right; their first keys were %s and %s; check that the "
-                        "keys agree in case, spaces and prefix, and that the rest of ON can hold",
-                        patient_place(patient), rows, plural(rows),
-                        patient_input(patient, 1)->figures->rows_out, pairing->keys[0],
-                        pairing->keys[1] ? pairing->keys[1] : "none");
 }
 
 static const char *how_to_bound(const Patient *patient) {
@@ -188,9 +158,11 @@ static void examine_source(Patient *patient, bool job_has_late_rows) {
     if (cause) patient_diagnose(patient, DIAGNOSIS_LATE_CAUSE, cause);
 }
 
-void doctor_examine(Doctor *doctor, int64_t now_ms) {
+void doctor_examine(Doctor *doctor, int64_t now_ms, bool end_in_sight) {
     arena_reset(&doctor->scratch);
     doctor->now_ms = now_ms;
+    doctor->end_in_sight = end_in_sight;
+    trace_starvation(doctor);
     uint64_t late_rows = 0;
     for (size_t i = 0; i < doctor->count; i++) late_rows += doctor->patients[i].figures->late_rows;
     for (size_t i = 0; i < doctor->count; i++) {
@@ -201,8 +173,7 @@ void doctor_examine(Doctor *doctor, int64_t now_ms) {
         }
         follow(patient);
         examine_waiting(patient);
-        patient_diagnose(patient, DIAGNOSIS_NOTHING_PASSES, why_nothing_passes(patient));
-        patient_diagnose(patient, DIAGNOSIS_NO_MATCH, why_no_match(patient));
+        examine_yield(patient);
         patient_diagnose(patient, DIAGNOSIS_STATE_GROWTH, why_growing(patient));
     }
     doctor->late_rows = late_rows;
@@ -210,10 +181,10 @@ void doctor_examine(Doctor *doctor, int64_t now_ms) {
 
 void doctor_close(Doctor *doctor, int64_t now_ms) {
     const Pipeline *pipeline = doctor->pipeline;
-    doctor->input_ended = true;
+    doctor->is_closing = doctor->input_ended = true;
     for (size_t i = 0; i < pipeline->sources.count; i++)
         doctor->input_ended &= pipeline->sources.items[i].ended;
-    doctor_examine(doctor, now_ms);
+    doctor_examine(doctor, now_ms, doctor->end_in_sight);
     for (size_t i = 0; i < doctor->count; i++) doctor->patients[i].op->peek = NULL;
     arena_free(&doctor->scratch);
     arena_free(&doctor->arena);

@@ -12,6 +12,7 @@ typedef struct Doctor Doctor;
 /* `figures` has an entry for each plan node, and is fresh at each call. */
 Doctor *doctor_new(const Pipeline *pipeline, const OperatorFigures *figures,
                    const SourceWatches *sources);
-void doctor_examine(Doctor *doctor, int64_t now_ms);
+/* The end is in sight if it is known how much input is left. */
+void doctor_examine(Doctor *doctor, int64_t now_ms, bool end_in_sight);
 /* Examines the job a last time, and frees the doctor. */
 void doctor_close(Doctor *doctor, int64_t now_ms);

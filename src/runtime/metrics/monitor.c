@@ -177,9 +177,9 @@ void monitor_attach(Monitor *monitor, Pipeline *pipeline) {
     for (size_t i = 0; i < monitor->sources.count; i++)
         source_watch_attach(&monitor->sources.items[i], &pipeline->sources.items[i], now_ms);
     monitor->deliveries = deliveries_new(pipeline);
-    monitor->doctor = doctor_new(pipeline, monitor->figures, &monitor->sources);
     monitor->post_at_ms = now_ms + POST_INTERVAL_MS;
     measure(monitor, now_ms);
+    monitor->doctor = doctor_new(pipeline, monitor->figures, &monitor->sources);
     board_post(monitor->entry, read_job(monitor, now_ms), true);
     board_set_phase(monitor->entry, WEIR_PHASE_RUNNING, "");
 }
@@ -219,8 +219,9 @@ int64_t monitor_tick(Monitor *monitor, int64_t now_ms, bool flushed) {
         now_ms = clock_steady_ms(); /* The turn may have been long. */
         monitor->post_at_ms = now_ms + POST_INTERVAL_MS;
         measure(monitor, now_ms);
-        doctor_examine(monitor->doctor, now_ms);
-        board_post(monitor->entry, read_job(monitor, now_ms), false);
+        Figures *figures = read_job(monitor, now_ms);
+        doctor_examine(monitor->doctor, now_ms, figures->job.progress >= 0);
+        board_post(monitor->entry, figures, false);
     }
     return now_ms + MIN(wait_ms, monitor->post_at_ms - now_ms);
 }

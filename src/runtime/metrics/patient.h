@@ -3,6 +3,10 @@
 
 #include "runtime/metrics/doctor.h"
 
+typedef struct {
+    int64_t watermark, at_ms;
+} Moment;
+
 /* What the doctor remembers of one plan node. Times are on the steady clock; zero is not yet. */
 typedef struct {
     Doctor *doctor;
@@ -15,7 +19,9 @@ typedef struct {
 
     const char *first_row; /* Of a filter: what it read there. */
     int64_t fed_at_ms;     /* Since when it has had rows from every input. */
+    bool starves_a_sink;   /* It has given no rows, and for want of them a sink has had none. */
     int64_t awaited, awaited_since_ms;
+    Moment first_seen, last_moved; /* Of its watermark, during that wait. */
     uint64_t most_entries;
     int64_t grew_at_ms;
     bool has_shrunk;
@@ -25,7 +31,7 @@ struct Doctor {
     const Pipeline *pipeline;
     const Reporter *reporter;
     int64_t patience_ms, began_ms, now_ms;
-    bool input_ended;
+    bool began_with_state, end_in_sight, is_closing, input_ended;
     uint64_t late_rows; /* At the last examination. */
     Patient *patients;  /* By plan node. */
     size_t count;
@@ -48,3 +54,8 @@ void patient_diagnose(Patient *patient, DiagnosisKind kind, const char *text);
 
 /* stalls.c: the operator holds rows that wait for a watermark which does not come. */
 void examine_waiting(Patient *patient);
+bool patient_is_stalled(const Patient *patient); /* That has been reported of it. */
+
+/* barren.c: the operator takes rows, and gives nothing for them. */
+void trace_starvation(Doctor *doctor); /* Sets Patient.starves_a_sink. */
+void examine_yield(Patient *patient);

@@ -12,6 +12,7 @@ typedef struct {
     const EventTime *time;   /* Of that, if it is a source. */
     const Split *slowest;    /* Or NULL. */
     const Split *fastest;    /* Or NULL, if none is ahead of that. */
+    bool is_told;            /* A step on the way has already named what holds the watermark. */
 } Stall;
 
 /* Whether only the slow one stands in the way. */
@@ -40,6 +41,7 @@ static void find_origin(Stall *stall) {
             stall->slow_input = slow;
         }
         at = patient_input(at, slow);
+        stall->is_told |= at->standing & 1U << DIAGNOSIS_WATERMARK_HELD;
     }
     stall->origin = at;
     stall->time = at->source ? at->source->open->event_time : NULL;
@@ -126,6 +128,31 @@ static const char *held_by_input(const Stall *stall, int64_t silent_ms) {
                         standing_of(stall, stall->origin->op->watermark), what_waits(stall), fix);
 }
 
+static const char *rough_duration(Arena *arena, double seconds) {
+    if (seconds < 120) return arena_printf(arena, "%.0f s", MAX(seconds, 1));
+    if (seconds < 7200) return arena_printf(arena, "%.0f min", seconds / 60);
+    return arena_printf(arena, "%.0f h", seconds / 3600);
+}
+
+/* Of a watermark that is on its way; otherwise NULL. A session's end moves with its records. */
+static const char *forecast(const Stall *stall) {
+    const Patient *waiting = stall->waiting;
+    const OpenWindow *window = &waiting->figures->window;
+    Moment first = waiting->first_seen, last = waiting->last_moved;
+    if (last.at_ms == first.at_ms ||
+        2 * (waiting->doctor->now_ms - last.at_ms) > waiting->doctor->patience_ms)
+        return NULL;
+    if (window->start == window->end) return "";
+    double pace =
+        ((double)last.watermark - (double)first.watermark) / (double)(last.at_ms - first.at_ms);
+    double seconds = ((double)stall->needed - (double)last.watermark) / pace / 1000;
+    return arena_printf(stall->arena, ", which at this pace comes in about %s%s",
+                        rough_duration(stall->arena, seconds),
+                        pace < 0.01 ? "; the records' times move far slower than the clock, so "
+                                      "check their unit"
+                                    : "");
+}
+
 static const char *what_will_close(const Stall *stall, int64_t silent_ms) {
     const char *table = stall->origin->node->scan.table.name;
     const char *silence =
@@ -140,19 +167,19 @@ static const char *what_will_close(const Stall *stall, int64_t silent_ms) {
     bool several = stall->time->splits.clocks.count - stall->time->splits.first_open > 1 &&
                    stall->origin->node->scan.table.facts.periodic_watermarks &&
                    !stall->time->splits.idle_timeout_ms;
-    return arena_printf(stall->arena,
-                        "%s%s: the watermark of `%s` %s, and the clock does not move it; it takes "
-                        "%s%s, or else use processing time",
-                        silence, what_waits(stall), table,
-                        standing_of(stall, stall->origin->op->watermark), record,
-                        several ? " in each partition" : "");
+    const char *when = forecast(stall);
+    return arena_printf(stall->arena, "%s%s: the watermark of `%s` %s%s; it takes %s%s%s", silence,
+                        what_waits(stall), table, standing_of(stall, stall->origin->op->watermark),
+                        when ? " and moving" : ", and the clock does not move it", record,
+                        several ? " in each partition" : "",
+                        when ? when : ", or else use processing time");
 }
 
 /* A split with records to be read is no cause: the job is working through them. */
 static void explain(Stall *stall, const char **held, const char **open) {
     const Doctor *doctor = stall->waiting->doctor;
     find_origin(stall);
-    if (!stall->time) return;
+    if (!stall->time || stall->is_told) return;
     find_splits(stall);
     /* The shard whose partitions are behind tells of that. */
     if (doctor->pipeline->job->shard &&
@@ -193,7 +220,12 @@ void examine_waiting(Patient *patient) {
     } else if (!patient->awaited_since_ms || needed != patient->awaited) {
         patient->awaited = needed;
         patient->awaited_since_ms = doctor->now_ms;
+        patient->first_seen.watermark = WATERMARK_NONE;
     }
+    Moment now = {patient->op->watermark, doctor->now_ms};
+    if (patient->first_seen.watermark == WATERMARK_NONE)
+        patient->first_seen = patient->last_moved = now;
+    if (now.watermark > patient->last_moved.watermark) patient->last_moved = now;
     const char *held = NULL, *open = NULL;
     if (patient->awaited_since_ms &&
         doctor->now_ms - patient->awaited_since_ms >= doctor->patience_ms)
@@ -201,4 +233,8 @@ void examine_waiting(Patient *patient) {
                 &open);
     patient_diagnose(patient, DIAGNOSIS_WATERMARK_HELD, held);
     patient_diagnose(patient, DIAGNOSIS_WINDOW_OPEN, open);
+}
+
+bool patient_is_stalled(const Patient *patient) {
+    return patient->standing & (1U << DIAGNOSIS_WATERMARK_HELD | 1U << DIAGNOSIS_WINDOW_OPEN);
 }
