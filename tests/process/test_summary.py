@@ -2,6 +2,7 @@
 
 import json
 import re
+import subprocess
 from datetime import UTC, datetime
 
 import pytest
@@ -121,3 +122,11 @@ def test_json_errors_have_their_place(weir):
     assert "price" in error["hint"]
     misuse = json.loads(weir.command("run", "--colour", "--log-format=json", status=2).stderr)
     assert misuse["message"] == "unknown option --colour"
+
+
+def test_the_two_signals_of_timeout_are_one_request_to_stop(weir):
+    source = "CREATE TABLE t (n INT) WITH ('connector' = 'datagen', 'rows-per-second' = '1000');"
+    job = weir.start(source + "SELECT n FROM t")
+    job.wait_for_rows(1)
+    subprocess.run(["sh", "-c", "kill $0; kill -0 $0; kill $0", str(job.popen.pid)], check=False)
+    assert "summary:" in job.wait().stderr
