@@ -91,7 +91,8 @@ WEIR_API weir_status weir_table_to_arrow(weir_table *table, const weir_arrow_rea
 
 /* The next three take only such a stream, and are safe in any thread. */
 
-/* Another handle on the same rows. The job stops when a handle that was read from is released. */
+/* Another handle on the same rows. Only the first that is read from gives them, and the job stops
+ * when that one is released. */
 WEIR_API weir_status weir_arrow_share(const struct ArrowArrayStream *result,
                                       struct ArrowArrayStream *out);
 /* Stops the job cleanly: the stream gives the rows that are left, and ends. */

@@ -121,7 +121,7 @@ WEIR_API int64_t *weir_out_int64(weir_out *out, size_t column);
 WEIR_API double *weir_out_double(weir_out *out, size_t column);
 /* Makes a column that of the input, which has the same type, without copying it. */
 WEIR_API void weir_out_pass(weir_out *out, size_t column, size_t from_column);
-/* Turns to one row of the output for the weir_put calls, and returns `out`. */
+/* Turns to one row of the output, for the weir_put calls and for weir_fail. Returns `out`. */
 WEIR_API weir_out *weir_out_at(weir_out *out, size_t row);
 /* In a flat map, before anything else: the output has one row for each row of the input that is
  * listed here, in any order and with repeats. */

@@ -14,6 +14,7 @@ from weir._library import lib
 
 Form = Literal["pyarrow", "polars", "list"]
 _PLAIN_TYPES = {type(None), bool, int, float, str, bytes, Decimal}
+_NO_COLUMNS = (str, bytes, dict, set, frozenset)
 _LONGEST_MESSAGE = 150
 
 
@@ -94,17 +95,18 @@ class BatchFunction:
                 columns = self._make_columns(batch)
             values = self._function(*columns)
         except BaseException as exception:
-            found = self._find_culprit(columns, count) if columns and count > 1 else None
+            may_search = count > 1 and isinstance(exception, Exception)
+            found = self._find_culprit(columns, count) if columns and may_search else None
             if found:
-                return self._fail(rows, *found)
-            return self._fail(rows, 0 if count == 1 else None, exception)
+                return self._fail(out, *found)
+            return self._fail(out, 0 if count == 1 else None, exception)
         try:
-            if isinstance(values, str | bytes) or not hasattr(values, "__len__"):
+            if isinstance(values, _NO_COLUMNS) or not hasattr(values, "__len__"):
                 raise TypeError(f"it must give a column of values, not {type(values).__name__}")
             if len(values) != count or _put(out, values) != count:
                 raise ValueError(f"it was given {count} rows, and gave {len(values)} values")
         except BaseException as exception:
-            return self._fail(rows, None, exception)
+            return self._fail(out, None, exception)
         return c.OK
 
     def _failure(self, columns: Sequence[Any], start: int, end: int) -> BaseException | None:
@@ -125,12 +127,10 @@ class BatchFunction:
         exception = self._failure(columns, start, end)
         return (start, exception) if exception else None
 
-    def _fail(self, rows: int, row: int | None, exception: BaseException) -> int:
+    def _fail(self, out: int, row: int | None, exception: BaseException) -> int:
         """Without a row to blame, the error is one that no dead-letter output takes."""
         words = " ".join(f"{type(exception).__name__}: {exception}".split())[:_LONGEST_MESSAGE]
         text = words.encode(errors="replace").replace(b"\0", b" ")
         self._causes.keep(exception, text.decode())
-        if row is None:
-            text += b" (in the batch that starts at this record)"
-        lib.weir_fail_row(lib.weir_rows_at(rows, row or 0), text.replace(b"%", b"%%"))
+        lib.weir_fail(out if row is None else lib.weir_out_at(out, row), text.replace(b"%", b"%%"))
         return c.ERROR_IO if row is None else c.ERROR_DATA

@@ -60,10 +60,6 @@ class Text(Structure):
         return decode(string_at(self.data, self.size))
 
 
-class Row(Structure):
-    _fields_ = fields(columns=c_void_p, index=c_size_t)
-
-
 class Script(Structure):
     _fields_ = fields(name=c_char_p, text=c_char_p, size=c_size_t)
 
@@ -160,8 +156,7 @@ _CALLS: dict[str, list[Any]] = {
     "rows_is_text": [c_bool, _P],
     "rows_value": [Text, _P, c_size_t, c_size_t],
     "rows_format": [c_bool, _P, c_int, _P],
-    "rows_at": [Row, _P, c_size_t],
-    "fail_row": [c_int, Row, c_char_p],
+    "fail": [c_int, _P, c_char_p],
     "out_at": [_P, _P, c_size_t],
     "put_bool": [None, _P, c_size_t, c_bool],
     "put_int": [None, _P, c_size_t, c_int64],

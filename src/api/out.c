@@ -153,16 +153,25 @@ void weir_out_pass(weir_out *out, size_t column, size_t from_column) {
     out->passed[column] = from;
 }
 
+void out_name_row(weir_out *out) {
+    weir_rows *owner = out->owner;
+    if (!out->turned || owner->status == OK || owner->error->has_row) return;
+    error_at_row(owner->error, out->from ? out->from[out->row] : out->row);
+}
+
 weir_out *weir_out_at(weir_out *out, size_t row) {
     if (!out_check_batch(out, __func__)) return out;
+    if (UNLIKELY(out->owner->status != OK)) out_name_row(out);
     if (row >= out->count)
         rows_mistake(out->owner, "weir_out_at: there is no row %zu among %zu", row, out->count);
     out->row = MIN(row, out->count);
+    out->turned = out->owner->status == OK;
     return out;
 }
 
 void weir_out_select(weir_out *out, const uint32_t *rows, size_t count) {
     if (!out_check_batch(out, __func__)) return;
+    out->turned = false;
     size_t input_count = weir_rows_count(out->owner);
     const char *fault = out->kind != OUT_FLAT_BATCH ? "only a flat map changes the number of rows"
                         : out->touched              ? "it must come before any column is filled"

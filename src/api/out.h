@@ -38,6 +38,7 @@ struct weir_out {
     Column *collection;
     size_t collection_row;
     /* Of a batch: */
+    bool turned;           /* weir_out_at has chosen `row`, and there was no mistake by then. */
     const Column **passed; /* By column: the input's that takes its place, or NULL. */
     const uint32_t *from;  /* The input's row for each row; NULL unless they were selected. */
 };
@@ -68,6 +69,9 @@ static inline void out_end_call(weir_out *out, weir_status returned) {
 /* One column per field. A NULL where the type says NOT NULL is a mistake of the owner's: its error
  * then names that row of the output, and `count` is cut to the rows before it. */
 Column *out_finish(weir_out *out);
+
+/* After a batch callback has failed: names the row that it had turned to, unless one is named. */
+COLD void out_name_row(weir_out *out);
 
 /* The rest is shared by the public calls. */
 

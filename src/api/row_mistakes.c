@@ -58,3 +58,11 @@ Status rows_failure(weir_rows *rows, weir_status returned, const char *who) {
     error_context(rows->error, "%s", who);
     return rows->status;
 }
+
+Status rows_batch_failure(weir_rows *rows, weir_status returned, const char *who) {
+    Status status = rows_failure(rows, returned, who);
+    if (rows->error->has_row) return status;
+    if (rows->batch->rows > 1) error_context(rows->error, "in the batch that starts with this row");
+    error_at_row(rows->error, 0);
+    return status;
+}

@@ -61,3 +61,5 @@ static inline bool rows_failed(const weir_rows *rows, weir_status returned) {
 /* Describes that failure in the error given to rows_lend, behind `who`. The error names a row only
  * after weir_fail_row; the caller of a row callback adds its own with error_at_row. */
 COLD MUST_USE Status rows_failure(weir_rows *rows, weir_status returned, const char *who);
+/* As rows_failure, for a callback in the batch form. The error always names a row. */
+COLD MUST_USE Status rows_batch_failure(weir_rows *rows, weir_status returned, const char *who);

@@ -227,6 +227,9 @@ def test_a_batch_function(session, form, function, returns, expected):
         (lambda n: n[1:], "was given 2 rows, and gave 1"),
         (lambda n: None, "must give a column of values, not NoneType"),
         (lambda n: pa.array([1, 2**40]), "row 1: .*INT"),
+        (lambda n: {7: 1, 8: 2}, "must give a column of values, not dict"),
+        (lambda n: [1, 2**40], "row 1: .*INT"),
+        (lambda n: ["x", "2"], "row 0: .*'x'"),
         (lambda n: pa.array([[1], [2]]), "does not convert"),
     ],
 )
@@ -235,6 +238,16 @@ def test_a_wrong_answer_fails_the_job(session, function, why):
     session.create_function("f", function, "BIGINT", "INT")
     with pytest.raises(weir.Error, match=why):
         list(session.query("SELECT f(n) FROM t"))
+
+
+def test_two_readers_do_not_split_a_result(session):
+    session.create_table("t", pa.table({"n": range(5000)}))
+    result = session.query("SELECT n FROM t", batch_rows=1)
+    first, second = (pa.RecordBatchReader.from_stream(result) for _ in range(2))
+    count = first.read_next_batch().num_rows
+    with pytest.raises(OSError, match="only once"):
+        second.read_next_batch()
+    assert count + first.read_all().num_rows == 5000
 
 
 def test_a_function_cannot_use_its_session(session):
@@ -272,7 +285,7 @@ def test_a_volatile_function_is_not_called_again(session):
 
     session.create_table("t", pa.table({"n": range(8)}))
     session.create_function("f", fail, "BIGINT", "INT", volatile=True)
-    with pytest.raises(weir.Error, match=r"row 0: .*100% sure.* \(in the batch that starts"):
+    with pytest.raises(weir.Error, match="row 0: in the batch that starts .*100% sure"):
         list(session.query("SELECT f(n) FROM t"))
     assert sizes == [8]
 

@@ -73,12 +73,10 @@ static void put_column(weir_out *out, size_t column, size_t first_row, Column *f
     }
     const Type *row = type_row(out->arena, &(Field){"array", from->type}, 1);
     Columns *lent = rows_lend_more(out->owner, out->arena, row, from);
-    for (size_t i = 0; i < from->rows; i++) {
+    for (size_t i = 0; i < from->rows && out->owner->status == OK; i++)
         put_converted(weir_out_at(out, first_row + i), column, (weir_row){lent, i}, 0);
-        if (out->owner->status == OK) continue;
-        error_at_row(out->owner->error, first_row + i);
-        return;
-    }
+    out_name_row(out);
+    out->turned = false;
 }
 
 void weir_out_arrow(weir_out *out, size_t column, size_t first_row,
@@ -91,6 +89,7 @@ void weir_out_arrow(weir_out *out, size_t column, size_t first_row,
         put_column(out, column, first_row, &from);
     } else {
         owner->status = owner->error->status = ERR_DATA;
-        owner->error->row += first_row;
+        size_t row = owner->error->row + first_row;
+        if (owner->error->has_row) owner->error->row = out->from ? out->from[row] : row;
     }
 }

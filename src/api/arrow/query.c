@@ -33,6 +33,7 @@ typedef struct {
     QueryStage stage;
     size_t streams;
     struct ArrowArray offered;
+    bool has_reader;
     bool in_use;    /* The reader has taken an array, and has not asked for the next. */
     bool abandoned; /* Nobody will read on. */
     bool cut_short; /* Rows were lost to that. */
@@ -44,7 +45,7 @@ typedef struct {
 /* The private data of each stream. */
 typedef struct {
     Query *query;
-    bool has_read;
+    bool has_read, is_refused;
 } Cursor;
 
 /* The job's side ------------------------------------------------------------------------------ */
@@ -190,7 +191,15 @@ static int wait_for_news(Query *query) {
 
 static int get_next(struct ArrowArrayStream *stream, struct ArrowArray *out) {
     Query *query = lock_query(stream);
-    ((Cursor *)stream->private_data)->has_read = true;
+    Cursor *cursor = stream->private_data;
+    *out = (struct ArrowArray){0};
+    /* Two readers would each get a part of the rows, and take it for all. */
+    cursor->is_refused = query->has_reader && !cursor->has_read;
+    if (cursor->is_refused) {
+        unlock(query);
+        return EBUSY;
+    }
+    query->has_reader = cursor->has_read = true;
     if (query->stage == QUERY_PLANNED) start(query);
     if (!query->abandoned) query->in_use = false;
     pthread_cond_broadcast(&query->changed);
@@ -202,7 +211,6 @@ static int get_next(struct ArrowArrayStream *stream, struct ArrowArray *out) {
         code = wait_for_news(query);
         if (code) abandon(query, false);
     }
-    *out = (struct ArrowArray){0};
     if (query->abandoned) {
         code = code ? code : ECANCELED;
     } else if (query->offered.release) {
@@ -218,6 +226,8 @@ static int get_next(struct ArrowArrayStream *stream, struct ArrowArray *out) {
 }
 
 static const char *get_last_error(struct ArrowArrayStream *stream) {
+    if (((Cursor *)stream->private_data)->is_refused)
+        return "a result can be read only once; run the query again";
     Query *query = lock_query(stream);
     const char *why = query->error.status    ? query->error.report
                       : !query->session_host ? "the result's session is closed"

@@ -1,7 +1,7 @@
 /* batch_size.c: larger batches for the jobs whose functions cost much per call. */
 #include "api/function/function.h"
 
-enum { MOST_BATCH_ROWS = 1 << 20 };
+enum { MOST_BATCH_ROWS = 1 << 20, SHORT_ROW_BYTES = 16 };
 
 static size_t wanted_by_expr(const Expr *expr) {
     if (!expr || !(expr->traits & EXPR_CALLS_USER)) return 0;
@@ -36,6 +36,8 @@ void function_size_batches(Arena *arena, JobList jobs) {
         if (!rows || job.settings->batch_rows) continue;
         Settings settings = *job.settings;
         settings.batch_rows = (int64_t)rows;
+        /* A batch ends with the piece of a file that it is read from. */
+        settings.piece_bytes = MAX(settings.piece_bytes, settings.batch_rows * SHORT_ROW_BYTES);
         job.settings = arena_copy(arena, &settings, sizeof settings);
         jobs.items[i] = arena_copy(arena, &job, sizeof job);
     }

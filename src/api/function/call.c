@@ -33,13 +33,20 @@ static bool call_row(Calling *calling, size_t row, weir_out *out) {
     return false;
 }
 
+static bool call_batch(Calling *calling, weir_out *out) {
+    const PublicFunction *function = calling->function;
+    weir_status returned = function->given.batch(function->given.context, &calling->rows, out);
+    if (!rows_failed(&calling->rows, returned)) return true;
+    out_name_row(out);
+    return rows_batch_failure(&calling->rows, returned, function->title) == OK;
+}
+
 static void run_scalar(Calling *calling, Arena *arena, Column *result) {
     const weir_function *given = &calling->function->given;
     size_t count = calling->batch.rows;
     weir_out *out = out_begin(&calling->rows, arena, calling->function->output,
                               given->batch ? OUT_BATCH : OUT_ONE, count);
-    if (given->batch && calling_failed(calling, given->batch(given->context, &calling->rows, out)))
-        return;
+    if (given->batch && !call_batch(calling, out)) return;
     for (size_t row = 0; !given->batch && row < count; row++)
         if (!call_row(calling, row, out)) return;
     *result = *out_finish(out);

@@ -27,7 +27,7 @@ static Status write_rows(Sink *base, const Batch *in, Error *err) {
     sink->unflushed = true;
     if (callbacks->batch) {
         weir_status returned = callbacks->batch(callbacks->context, rows);
-        return rows_failed(rows, returned) ? batch_call_failure(rows, returned, call->who) : OK;
+        return rows_failed(rows, returned) ? rows_batch_failure(rows, returned, call->who) : OK;
     }
     for (size_t row = 0; row < in->rows; row++) {
         weir_status returned = callbacks->row(callbacks->context, (weir_row){rows->columns, row});

@@ -134,19 +134,13 @@ static Status emit_and_fail(Caller *caller, const Column *given) {
     return caller->rows.error->status;
 }
 
-Status batch_call_failure(weir_rows *rows, weir_status returned, const char *who) {
-    Status status = rows_failure(rows, returned, who);
-    if (rows->error->has_row) return status;
-    if (rows->batch->origin) error_context(rows->error, "in the batch that starts there");
-    error_at_row(rows->error, 0);
-    return status;
-}
-
 Status caller_fail(Caller *caller, weir_status returned) {
     weir_out *out = caller->out;
     Error *err = caller->rows.error;
-    if (out->kind == OUT_BATCH || out->kind == OUT_FLAT_BATCH)
-        return batch_call_failure(&caller->rows, returned, caller->spec->who);
+    if (out->kind == OUT_BATCH || out->kind == OUT_FLAT_BATCH) {
+        out_name_row(out);
+        return rows_batch_failure(&caller->rows, returned, caller->spec->who);
+    }
     err->status = rows_failure(&caller->rows, returned, caller->spec->who);
     if (caller->rows.batch) error_at_row(err, caller->row);
     out->count = out->kind == OUT_ONE ? caller->row : caller->from.count;

@@ -32,9 +32,6 @@ void call_settle_demand(Settler *settler, PlanNode *node);
 void call_describe(Buffer *out, const PlanNode *node, unsigned style);
 void call_gives_inserts(Arena *arena, const PlanNode *node, Changes *out);
 
-/* As rows_failure, for a callback in the batch form. The error always names a row. */
-COLD MUST_USE Status batch_call_failure(weir_rows *rows, weir_status returned, const char *who);
-
 /* It starts zeroed, but for the first two. */
 typedef struct {
     Operator *op;

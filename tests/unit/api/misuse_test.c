@@ -89,6 +89,19 @@ static void a_row_is_emitted_or_discarded(void **state) {
                  "weir_flat_map: the last row was not ended with weir_emit");
 }
 
+static weir_status put_words(void *context, weir_rows *rows, weir_out *out) {
+    (void)context, (void)rows;
+    weir_out_select(out, (uint32_t[]){1, 0}, 2);
+    weir_put_string(weir_out_at(out, 0), 0, "many");
+    weir_put_string(weir_out_at(out, 1), 0, "7");
+    return WEIR_OK;
+}
+
+static void a_mistake_in_a_batch_names_its_record(void **state) {
+    assert_fails(*state, weir_flat_map(sales(*state), &(weir_step){"n INT", .batch = put_words}),
+                 "the array row 1: step 2");
+}
+
 static weir_status ignore_row(void *context, weir_row row) {
     (void)context, (void)row;
     return WEIR_OK;
@@ -176,6 +189,7 @@ int main(void) {
         JOB_TEST(nothing_is_an_error),
         JOB_TEST(a_callback_cannot_use_its_session),
         JOB_TEST(a_row_is_emitted_or_discarded),
+        JOB_TEST(a_mistake_in_a_batch_names_its_record),
         JOB_TEST(a_flush_fails_with_a_message),
         JOB_TEST(a_job_may_send_to_its_own_feed),
         JOB_TEST(the_feed_of_a_query_lasts_as_long_as_the_query),
