@@ -19,10 +19,6 @@ extern "C" {
 
 typedef struct weir_stream weir_stream;
 
-/* Ends each struct that a later release may add to, which then keeps its size. It must be zero, as
- * an initialiser leaves it. */
-#define WEIR_ROOM_TO_GROW void *reserved[8]
-
 /* An option of a connector or a client. A list of them ends in {0}. */
 typedef struct {
     const char *key, *value;

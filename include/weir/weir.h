@@ -22,6 +22,10 @@ extern "C" {
 
 #define WEIR_API __attribute__((visibility("default")))
 
+/* Ends each struct that a later release may add to, which then keeps its size. It must be zero, as
+ * an initialiser leaves it. */
+#define WEIR_ROOM_TO_GROW void *reserved[8]
+
 typedef enum {
     WEIR_OK = 0,
     WEIR_ERROR_SQL,  /* The script is wrong, or asks for what weir cannot do. */
@@ -96,6 +100,7 @@ typedef struct {
     bool fresh;             /* Jobs ignore their checkpoints and start over. */
     bool accept_state_loss; /* Jobs go on where they would refuse for lost or unusable state. */
     bool distributed; /* Jobs share their work with every process that runs the same script. */
+    WEIR_ROOM_TO_GROW;
 } weir_options;
 
 typedef struct weir_session weir_session;

@@ -84,6 +84,7 @@ class Options(Structure):
         fresh=c_bool,
         accept_state_loss=c_bool,
         distributed=c_bool,
+        reserved=_Room,
     )
 
 

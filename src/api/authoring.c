@@ -32,6 +32,7 @@ static void note_if_endless(const weir_session *session, const JobPlan *job) {
 }
 
 weir_status weir_run_part(weir_session *session, const weir_script *part, size_t first_line) {
+    if (!session_is_free(session)) return WEIR_ERROR_SQL;
     Script *script = session_script(session, part);
     script->lines_before = MAX(first_line, 1) - 1;
     JobList jobs = {0};
@@ -71,6 +72,7 @@ static const char *const *pack(StringList words) {
 }
 
 weir_completions weir_complete(weir_session *session, weir_text text, size_t cursor) {
+    if (!session_is_free(session)) return (weir_completions){0};
     Arena arena = {0};
     Script script = script_of(text);
     Completions found =
@@ -92,6 +94,7 @@ static Status parse_options(Arena *arena, const char *const *words, Properties *
 
 weir_status weir_infer(weir_session *session, const char *source, const char *name,
                        const char *const *options) {
+    if (!session_is_free(session)) return WEIR_ERROR_SQL;
     InferRequest request = {
         .source = source,
         .name = name && *name ? name : NULL,

@@ -117,6 +117,7 @@ static void give_mistakes(const Remarks *remarks, const weir_review_options *opt
 
 weir_status weir_review(weir_session *session, const weir_script *text,
                         const weir_review_options *options) {
+    if (!session_is_free(session)) return WEIR_ERROR_SQL;
     Arena arena = {0};
     Remarks remarks = {.arena = &arena, .wants_portability = options->portable};
     Script *script = session_script(session, text);
