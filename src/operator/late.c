@@ -24,7 +24,8 @@ void late_drop(Operator *op, LateRows *late, const Batch *in, size_t row, int64_
 }
 
 void late_report_total(const Operator *op) {
-    if (op->late_rows)
+    bool are_passed_on = op->diversions && op->diversions->late_readers.count;
+    if (op->late_rows && !are_passed_on)
         report_warning(op->context.reporter, "%s dropped %" PRIu64 " late row%s in all",
                        op->context.state_name, op->late_rows, plural(op->late_rows));
 }
