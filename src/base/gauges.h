@@ -25,11 +25,25 @@ typedef struct {
     int64_t stop; /* Where reading will end. */
 } Extent;
 
-enum { STAMP_STRIDE = 64, MOST_STAMPS = 16 };
+enum { MOST_STAMPS = 32 };
 
-/* When a poll's records were written: ms[i] is the timestamp of record i * STAMP_STRIDE, and stands
- * for those up to the next. One that is not above zero is unknown. */
+/* When a poll's records were written: ms[i] is the timestamp of record i << shift, and stands for
+ * those up to the next. One that is not above zero is unknown. */
 typedef struct {
     size_t records; /* Zero: the source has no timestamps. */
     int64_t ms[MOST_STAMPS];
+    unsigned shift;
 } Stamps;
+
+static inline bool stamps_want(const Stamps *stamps, size_t record) {
+    return (record & (((size_t)1 << stamps->shift) - 1)) == 0;
+}
+
+/* Takes each record that is wanted, in order. When it is full, every other stamp makes room. */
+static inline void stamps_add(Stamps *stamps, size_t record, int64_t ms) {
+    if (record >> stamps->shift == MOST_STAMPS) {
+        for (size_t i = 1; i < MOST_STAMPS / 2; i++) stamps->ms[i] = stamps->ms[2 * i];
+        stamps->shift++;
+    }
+    stamps->ms[record >> stamps->shift] = ms;
+}

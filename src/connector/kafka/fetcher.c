@@ -267,10 +267,9 @@ static void take_message(rd_kafka_message_t *message, void *opaque) {
     if (UNLIKELY(!run || run->fetched.feed->at.id != message->partition ||
                  run->fetched.feed->topic != message->rkt))
         run = fetcher->growing = begin_run(fetcher, message);
-    static_assert(CHUNK_RECORDS <= STAMP_STRIDE * MOST_STAMPS, "a run has room for its stamps");
     size_t in_run = run->fetched.records.count;
-    if (UNLIKELY(in_run % STAMP_STRIDE == 0))
-        run->fetched.stamps.ms[in_run / STAMP_STRIDE] = rd_kafka_message_timestamp(message, NULL);
+    if (UNLIKELY(stamps_want(&run->fetched.stamps, in_run)))
+        stamps_add(&run->fetched.stamps, in_run, rd_kafka_message_timestamp(message, NULL));
     if (++run->fetched.records.count == fetcher->client.context->batch_rows)
         fetcher->growing = NULL;
 

@@ -125,9 +125,13 @@ void deliveries_expect(Deliveries *deliveries, Delays *split, const Stamps *stam
     int64_t wall_ms = clock_wall_ms(), now_ms = clock_steady_ms();
     bool was_waiting = split->waiting_count;
     deliveries->issued++;
-    for (size_t i = 0; i < MOST_STAMPS && i * STAMP_STRIDE < stamps->records; i++) {
-        Sample sample = {stamps->ms[i], MIN(stamps->records - i * STAMP_STRIDE, STAMP_STRIDE),
+    size_t stride = (size_t)1 << stamps->shift;
+    for (size_t i = 0; i * stride < stamps->records; i++) {
+        Sample sample = {stamps->ms[i], MIN(stamps->records - i * stride, stride),
                          deliveries->issued};
+        /* A busy topic has many records to a millisecond. */
+        while ((i + 1) * stride < stamps->records && stamps->ms[i + 1] == sample.stamp_ms)
+            sample.records += MIN(stamps->records - ++i * stride, stride);
         if (sample.stamp_ms <= 0) continue;
         for (Delays *delays = split; delays; delays = delays->part_of)
             history_add(&delays->processing, now_ms, wall_ms - sample.stamp_ms, sample.records);

@@ -53,7 +53,7 @@ static void a_commit_delivers_what_came_before_its_barrier(void **state) {
     int64_t now_ms = clock_wall_ms();
     for (int64_t i = 0; i < POLLS; i++) {
         if (i == BEFORE_BARRIER) deliveries_note_barrier(deliveries);
-        deliveries_expect(deliveries, split, &(Stamps){1, {now_ms - (POLLS - i) * 1000}});
+        deliveries_expect(deliveries, split, &(Stamps){1, {now_ms - (POLLS - i) * 1000}, 0});
         deliveries_check(deliveries, true);
     }
     assert_int_equal(delays_read(split, 0).delivery.overall.records, 0);
