@@ -164,8 +164,10 @@ bool job_result_shape(const Job *job, ResultShape *out) {
     for (size_t i = 0; i < plan->nodes.count; i++) {
         if (plan->nodes.items[i]->kind != &PLAN_RESULT) continue;
         const PlanNode *result = plan->nodes.items[i];
-        *out = (ResultShape){result->type, &plan->settings->rules, plan->is_text,
-                             !only_inserts(result->changes)};
+        *out = (ResultShape){.row = result->type,
+                             .rules = &plan->settings->rules,
+                             .is_text = plan->is_text,
+                             .updates = !only_inserts(result->changes)};
         return true;
     }
     return false;
