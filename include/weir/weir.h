@@ -65,7 +65,12 @@ WEIR_API bool weir_rows_has_changes(const weir_rows *rows);
 /* "+I" inserts the row and "-D" deletes it. "-U" takes it back, and "+U" is what replaces it. */
 WEIR_API const char *weir_rows_change(const weir_rows *rows, size_t row);
 
-/* The text that the next two give is valid until either is called again. */
+/* The text that the next three give is valid until one of them is called again. */
+
+/* The changes of a streaming ORDER BY with a LIMIT come in no order. These bytes compare, by
+ * memcmp, as the row does in that ORDER BY, as far as the result has its columns. Otherwise empty.
+ */
+WEIR_API weir_text weir_rows_sort_key(weir_rows *rows, size_t row);
 
 /* As CAST(value AS STRING) gives it. The data is NULL for a NULL. */
 WEIR_API weir_text weir_rows_value(weir_rows *rows, size_t row, size_t column);

@@ -1,6 +1,7 @@
 /* host.h: what the program that runs a script lends to its jobs. Any job's thread may call. */
 #pragma once
 
+#include "column/sort_key.h"
 #include "plan/plan.h"
 
 #include <stdatomic.h>
@@ -16,8 +17,9 @@ typedef enum {
 typedef struct {
     const Type *row;
     const ValueRules *rules;
-    bool is_text; /* As in JobPlan. */
-    bool updates; /* Its rows are not all inserts. */
+    bool is_text;    /* As in JobPlan. */
+    bool updates;    /* Its rows are not all inserts. */
+    SortOrder order; /* See result_order.h. */
 } ResultShape;
 
 typedef struct {

@@ -1,6 +1,7 @@
 #include "runtime/pipeline.h"
 
 #include "base/cgroup.h"
+#include "plan/result_order.h"
 #include "plan/side_outputs.h"
 #include "plan/spread.h"
 #include "runtime/metrics/monitor.h"
@@ -16,6 +17,7 @@ static Status open_sink(Pipeline *pipeline, const PlanNode *node, Error *err) {
     Sink *sink = NULL;
     ResultShape shape;
     if (node->kind == &PLAN_RESULT && job_result_shape(pipeline->job, &shape)) {
+        shape.order = result_order(&pipeline->arena, node);
         sink = result_sink_open(pipeline->job->host, &shape);
     } else {
         const PlanTable *table = &node->sink.table;
