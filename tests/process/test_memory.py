@@ -1,9 +1,11 @@
 """State beyond the memory budget."""
 
-import os
+import re
 import resource
 import signal
 import subprocess
+import time
+from pathlib import Path
 from pathlib import Path
 
 import pytest
@@ -45,14 +47,24 @@ def script(query):
           = REPEAT(CAST(k + 1000000000 AS STRING), 45) || 'TRUE'"""
 
 
+def watch_peak_mb(running):
+    """Not from getrusage, which also counts the process that started this one."""
+    peak_kb = 0
+    while running.running:
+        status = Path(f"/proc/{running.popen.pid}/status").read_text()
+        peak_kb = max([peak_kb, *map(int, re.findall(r"VmHWM:\s*(\d+)", status))])
+        time.sleep(0.01)
+    return peak_kb / 1024
+
+
 @pytest.mark.threads
 @pytest.mark.parametrize("query", QUERIES)
 def test_state_moves_to_disk_and_the_process_keeps_its_budget(weir, query):
     running = weir.start(script(query), "--memory", f"{BUDGET_MB}M")
-    _, status, usage = os.wait4(running.popen.pid, 0)
-    assert (status, running.rows) == (0, EXPECTED), running.stderr
+    peak_mb = watch_peak_mb(running)
+    assert running.wait().rows == EXPECTED
     assert f"the state has outgrown {BUDGET_MB} MB" in running.stderr
-    assert IS_SANITIZED or usage.ru_maxrss < 1.3 * BUDGET_MB * 1024
+    assert IS_SANITIZED or BUDGET_MB / 2 < peak_mb < 1.3 * BUDGET_MB
 
 
 @pytest.mark.threads
