@@ -12,6 +12,7 @@ typedef struct {
     Monitor *monitor;   /* While it runs; or NULL. It serves one thread, so a copy needs its own. */
     const char *title;  /* "job.sql:12" */
     const char *folder; /* For its checkpoints; NULL if it keeps none. */
+    const char *cache_folder; /* A distributed job has this instead. */
     int64_t statement_hash;
     bool bounded;
     bool exactly_once;
