@@ -216,8 +216,8 @@ static Status check_all_claimed(const Pipeline *pipeline, const SavedTables *tab
 static MemoryLimit memory_limit_of(const Pipeline *pipeline) {
     enum { DEFAULT_PERCENT = 90 };
     const Settings *settings = pipeline->job->plan->settings;
-    const char *folders[] = {settings->spill_dir, pipeline->job->folder, getenv("TMPDIR"),
-                             "/var/tmp"};
+    const char *folders[] = {settings->spill_dir, pipeline->job->folder,
+                             pipeline->job->cache_folder, getenv("TMPDIR"), "/var/tmp"};
     const char *const *folder = folders;
     while (!*folder) folder++;
     size_t bytes = (size_t)settings->memory_bytes;
