@@ -45,6 +45,7 @@ typedef struct {
     bool portable; /* What would not run on Flink is a mistake too. */
     void *context;
     void (*on_mistake)(void *context, const weir_error *mistake); /* May be NULL. */
+    WEIR_ROOM_TO_GROW;
 } weir_review_options;
 
 /* As weir_check, but goes on after a mistake, and gives them all in the order of the script. The

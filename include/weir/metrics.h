@@ -73,6 +73,7 @@ typedef struct {
     bool paused;          /* For watermark alignment. */
     bool finished;
     weir_delays delays;
+    WEIR_ROOM_TO_GROW;
 } weir_split_metrics;
 
 typedef struct {
@@ -93,6 +94,7 @@ typedef struct {
     /* At most 1024. Of a source that has more, those that have finished are left out first. */
     const weir_split_metrics *splits;
     size_t split_count, splits_left_out;
+    WEIR_ROOM_TO_GROW;
 } weir_source_metrics;
 
 /* Operators ---------------------------------------------------------------------------------- */
@@ -115,6 +117,7 @@ typedef struct {
     int64_t watermark;
     bool has_state;
     uint64_t state_entries, state_bytes;
+    WEIR_ROOM_TO_GROW;
 } weir_operator_metrics;
 
 /* Checkpoints -------------------------------------------------------------------------------- */
@@ -127,6 +130,7 @@ typedef struct {
     uint64_t state_bytes;
     uint64_t written_bytes; /* Only state that has changed is written. */
     bool failed;
+    WEIR_ROOM_TO_GROW;
 } weir_checkpoint;
 
 typedef struct {
@@ -147,6 +151,7 @@ typedef struct {
     weir_level level;
     const char *text; /* The newest wording: what is the matter, and the fix. */
     int64_t since_at_ms, updated_at_ms;
+    WEIR_ROOM_TO_GROW;
 } weir_diagnosis;
 
 /* Jobs --------------------------------------------------------------------------------------- */
@@ -181,6 +186,7 @@ typedef struct {
     weir_checkpoint_metrics checkpoints;
     const weir_diagnosis *diagnoses; /* Oldest first. */
     size_t diagnosis_count;
+    WEIR_ROOM_TO_GROW;
 } weir_job_metrics;
 
 typedef struct weir_metrics {

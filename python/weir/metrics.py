@@ -3,7 +3,17 @@
 The classes have the fields of the C structs in their order, and the layouts are derived from them.
 """
 
-from ctypes import POINTER, Structure, c_bool, c_char_p, c_double, c_int, c_int64, c_size_t
+from ctypes import (
+    POINTER,
+    Structure,
+    c_bool,
+    c_char_p,
+    c_double,
+    c_int,
+    c_int64,
+    c_size_t,
+    c_void_p,
+)
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, Literal, get_args, get_origin
@@ -165,6 +175,8 @@ def _layout(kind: Any) -> Any:
         members = [("items", POINTER(_layout(*get_args(kind)))), ("count", c_size_t)]
     else:
         members = [(name, _layout(member)) for name, member in kind.__annotations__.items()]
+    if kind in (Split, Source, Operator, Checkpoint, Diagnosis, Job):
+        members.append(("reserved", c_void_p * 8))
     return type("Layout", (Structure,), {"_fields_": members})
 
 

@@ -13,7 +13,10 @@ static void show_mistake(void *console, const weir_error *mistake) {
 }
 
 static weir_status review(Console *console, const Arguments *arguments, const weir_script *script) {
-    weir_review_options options = {arguments->connect, arguments->portable, console, show_mistake};
+    weir_review_options options = {.connect = arguments->connect,
+                                   .portable = arguments->portable,
+                                   .context = console,
+                                   .on_mistake = show_mistake};
     weir_review(console_session(console), script, &options);
     return WEIR_OK; /* The mistakes have been shown. */
 }

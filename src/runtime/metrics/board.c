@@ -120,7 +120,7 @@ static void read_diagnoses(Arena *arena, Diagnoses *diagnoses, weir_job_metrics 
     for (size_t i = 0; i < list.count; i++) {
         const Diagnosis *one = &list.items[i];
         out[i] = (weir_diagnosis){one->kind, one->level == REPORT_NOTE ? WEIR_NOTE : WEIR_WARNING,
-                                  one->text, one->since_at_ms, one->updated_at_ms};
+                                  one->text, one->since_at_ms, .updated_at_ms = one->updated_at_ms};
     }
     job->diagnoses = out;
     job->diagnosis_count = list.count;
