@@ -72,6 +72,7 @@ void table_make_way(Table *table, const Stream *stream, Screen *screen) {
 
 /* Holds the rows that were updated in place, each after `prefix`, and ends the updating. */
 static void hold_current(Table *table, weir_text prefix) {
+    row_set_sort(table->current);
     const SetRow *row = NULL;
     TAILQ_FOREACH(row, &table->current->rows, order) {
         text_add(&table->held, prefix);
@@ -92,7 +93,8 @@ static void update_current(Table *table, weir_rows *rows) {
     for (size_t row = 0; row < weir_rows_count(rows); row++) {
         cells.size = 0;
         add_cells(table, rows, row, &cells);
-        row_set_apply(table->current, weir_rows_change(rows, row), text_view(&cells));
+        row_set_apply(table->current, weir_rows_change(rows, row), text_view(&cells),
+                      weir_rows_sort_key(rows, row));
     }
     text_free(&cells);
     if (table->current->bytes <= MOST_BYTES_IN_PLACE) return;
@@ -140,6 +142,7 @@ static const SetRow *next_in_view(const SetRow *row, View view) {
 /* Columns only widen, so that they do not jump about. */
 static void draw_current(Table *table, TerminalSize room, Text *out) {
     Frame *frame = &table->frame;
+    row_set_sort(table->current);
     View view = view_of(table->current, room.rows - FRAME_LINES);
     const SetRow *first = TAILQ_FIRST(&table->current->rows);
     for (const SetRow *row = first; row; row = next_in_view(row, view))

@@ -148,6 +148,18 @@ def test_an_updating_result_changes_in_place(terminals, feed):
     assert {wcswidth(line) for line in lines if line[0] in "╭│├╰"} == {16}
 
 
+def test_a_leaderboard_stays_in_order(terminals, feed):
+    terminal = terminals.run(COUNT.rstrip("; \n") + " ORDER BY n DESC, word LIMIT 3")
+    feed("d", "c", "b", "a")
+    wait_for_cells(terminal, ["word", "n"], ["a", "1"], ["b", "1"], ["c", "1"])
+    feed(*"c" * 9, "d")
+    final = [["word", "n"], ["c", "10"], ["d", "2"], ["a", "1"]]
+    wait_for_cells(terminal, *final)
+    terminal.type(CTRL_C)
+    terminal.wait()
+    assert cells(terminal) == final
+
+
 def test_a_table_leaves_what_its_changelog_does(terminals, weir):
     chance = random.Random(8)
     words = [f"w{chance.randrange(60)}" for _ in range(600)]
