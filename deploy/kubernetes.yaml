@@ -53,7 +53,13 @@ spec:
         - name: weir
           image: weir:latest
           imagePullPolicy: IfNotPresent
-          args: [run, --distributed, --var, "KAFKA=kafka:9092", /etc/weir/job.sql]
+          args: [run, --distributed, --http, "0.0.0.0:8080", --var, "KAFKA=kafka:9092", /etc/weir/job.sql]
+          ports:
+            - {name: http, containerPort: 8080}
+          # There is no readiness probe, since a pod that stands by has no shard and is not ready.
+          livenessProbe:
+            httpGet: {path: /healthz, port: http}
+            timeoutSeconds: 5
           resources:
             requests: {cpu: "2", memory: 2Gi}
             limits: {memory: 2Gi}

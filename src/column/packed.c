@@ -2,8 +2,22 @@
 
 enum { ABSENT = 0, HAS_NULLS = 128 };
 
+_Static_assert(STORAGE_I64 == 3 && STORAGE_STR == 7 && STORAGE_ROW == 9 &&
+                   CHANGE_UPDATE_BEFORE == 1 && CHANGE_DELETE == 3,
+               "these numbers are stored");
+
 static void pack_column(Arena *scratch, const Column *column, const Demand *demand, Selection rows,
                         Buffer *out);
+
+size_t packed_begin_string(Buffer *out) {
+    buffer_put_int(out, 0);
+    return out->size;
+}
+
+void packed_end_string(Buffer *out, size_t start) {
+    uint64_t size = out->size - start;
+    memcpy(out->data + start - sizeof size, &size, sizeof size);
+}
 
 static void pack_values(Arena *scratch, const void *values, size_t size, Selection rows,
                         Buffer *out) {
@@ -75,7 +89,7 @@ static void pack_column(Arena *scratch, const Column *column, const Demand *dema
     }
 }
 
-void batch_pack(Arena *scratch, const Batch *in, const Demand *demand, Selection rows,
+void batch_pack(Arena *scratch, const Batch *in, const PackedForm *form, Selection rows,
                 Buffer *out) {
     buffer_put_int(out, (int64_t)rows.count);
     buffer_add_char(out, in->changes ? 1 : 0);
@@ -86,7 +100,14 @@ void batch_pack(Arena *scratch, const Batch *in, const Demand *demand, Selection
         buffer_put_str(out, str_of(in->origin->unit));
         pack_values(scratch, in->positions, sizeof *in->positions, rows, out);
     }
-    pack_fields(scratch, in->columns, in->column_count, demand, rows, out);
+    for (size_t i = 0; i < form->row->field_count; i++) {
+        const Demand *demand = demand_field(form->demand, i);
+        if (!demand_needed(demand)) continue;
+        buffer_put_int(out, (int64_t)form->tags[i]);
+        size_t start = packed_begin_string(out);
+        pack_column(scratch, &in->columns[i], demand, rows, out);
+        packed_end_string(out, start);
+    }
 }
 
 /* Unpacking. Nothing is allocated for rows before their bytes are known to be there. */
@@ -202,12 +223,85 @@ static bool unpack_origin(Arena *arena, Reader *reader, Batch *out) {
     return !reader->damaged && out->positions;
 }
 
-bool batch_unpack(Arena *arena, Str bytes, const Type *row, const Demand *demand, Batch *out) {
+typedef struct {
+    uint64_t tag;
+    Str bytes;
+} TaggedColumn;
+
+typedef LIST(TaggedColumn) TaggedColumns;
+
+static bool match_in_order(TaggedColumns packed, const PackedForm *form) {
+    size_t count = 0;
+    for (size_t i = 0; i < form->row->field_count; i++)
+        if (demand_needed(demand_field(form->demand, i)) &&
+            (count == packed.count || packed.items[count++].tag != form->tags[i]))
+            return false;
+    return true;
+}
+
+static const TaggedColumn *find_tagged(TaggedColumns packed, const PackedForm *form, size_t field) {
+    size_t taken = 0;
+    for (size_t i = 0; i < field; i++)
+        taken += form->tags[i] == form->tags[field] && demand_needed(demand_field(form->demand, i));
+    const TaggedColumn *found = NULL;
+    for (size_t i = 0, seen = 0; i < packed.count && seen <= taken; i++) {
+        if (packed.items[i].tag != form->tags[field]) continue;
+        found = &packed.items[i];
+        seen++;
+    }
+    return found;
+}
+
+/* The type that was packed, where that may be an integer of another width. */
+static const Type *packed_type(Str bytes, const Type *wanted) {
+    static const Type *const integers[] = {&TINYINT_TYPE, &SMALLINT_TYPE, &INT_TYPE, &BIGINT_TYPE};
+    size_t storage = bytes.size ? (size_t)((uint8_t)bytes.data[0] % HAS_NULLS - 1) : SIZE_MAX;
+    bool differs = storage < COUNT_OF(integers) && storage != type_storage(wanted);
+    return differs && type_is_integer(wanted) ? integers[storage] : wanted;
+}
+
+static void resize_integers(Arena *arena, const Type *type, Column *column) {
+    size_t from = storage_size(type_storage(column->type)), to = storage_size(type_storage(type));
+    const int8_t *values = column->values;
+    int8_t *resized = arena_alloc(arena, column->rows * to);
+    for (size_t row = 0; row < column->rows; row++, values += from) {
+        memset(resized + row * to, values[from - 1] < 0 ? -1 : 0, to);
+        memcpy(resized + row * to, values, MIN(from, to));
+    }
+    column->type = type;
+    column->values = resized;
+}
+
+static Unpacking unpack_tagged(Arena *arena, TaggedColumns packed, const PackedForm *form,
+                               Batch *out) {
+    Column *columns = ARENA_ARRAY(arena, Column, out->column_count);
+    out->columns = columns;
+    bool in_order = match_in_order(packed, form);
+    for (size_t i = 0, count = 0; i < out->column_count; i++) {
+        const Demand *demand = demand_field(form->demand, i);
+        if (!demand_needed(demand)) continue;
+        const TaggedColumn *found =
+            in_order ? &packed.items[count++] : find_tagged(packed, form, i);
+        if (!found) return LACKS_COLUMN;
+        Str rest = found->bytes;
+        const Type *wanted = form->row->fields[i].type, *type = packed_type(rest, wanted);
+        if (!unpack_column(arena, &rest, type, demand, out->rows, &columns[i]) || rest.size)
+            return NOT_A_BATCH;
+        if (type != wanted) resize_integers(arena, wanted, &columns[i]);
+    }
+    return UNPACKED;
+}
+
+Unpacking batch_unpack(Arena *arena, Str bytes, const PackedForm *form, Batch *out) {
     Reader reader = {.rest = bytes};
-    *out = (Batch){.rows = (size_t)reader_int(&reader), .column_count = row->field_count};
+    *out = (Batch){.rows = (size_t)reader_int(&reader), .column_count = form->row->field_count};
     if (reader.damaged || out->rows > UINT32_MAX || !unpack_changes(arena, &reader.rest, out) ||
         !unpack_origin(arena, &reader, out))
-        return false;
-    out->columns = unpack_fields(arena, &reader.rest, row, demand, out->rows);
-    return out->columns && !reader.rest.size;
+        return NOT_A_BATCH;
+    TaggedColumns packed = {0};
+    while (reader.rest.size && !reader.damaged) {
+        uint64_t tag = (uint64_t)reader_int(&reader);
+        LIST_PUSH(arena, &packed, {tag, reader_str(&reader)});
+    }
+    return reader.damaged ? NOT_A_BATCH : unpack_tagged(arena, packed, form, out);
 }

@@ -1,5 +1,6 @@
 """Distributed jobs: results, time, moves, edits and refusals. Faults have their own file."""
 
+import gzip
 import json
 import random
 import re
@@ -11,17 +12,23 @@ from kafka.admin import (
     ACLOperation,
     ACLPermissionType,
     ACLResourcePatternType,
+    ConfigResource,
     ResourcePattern,
     ResourceType,
 )
 
 from support.distributed_job import QUICK_BROKER, JoinJob, Machines, on_topic, rows_in, settings
 from support.kafka_client import Kafka, Message, unique
+from support.programs import start_program
 from support.waiting import wait_until
+from toolbox.cache import ROOT
 from toolbox.kafka import Broker
 
 BOUNDED = "'scan.bounded.mode' = 'latest-offset'"
 NOWHERE = "'properties.bootstrap.servers' = '127.0.0.1:1', 'format' = 'json'"
+STORED = ROOT / "tests/stored/topics-1"
+WIDE = "SUM(CAST(n AS BIGINT))"
+CLUSTER_ID = "c3RvcmVkLXRvcGljcy0wMQ"  # That of the stored offsets.
 
 
 @pytest.fixture(scope="module")
@@ -31,7 +38,8 @@ def kafka(tmp_path_factory):
         "authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
         "allow.everyone.if.no.acl.found": "true",
     }
-    with Broker(tmp_path_factory.mktemp("kafka"), {**QUICK_BROKER, **rules}) as broker:
+    folder = tmp_path_factory.mktemp("kafka")
+    with Broker(folder, {**QUICK_BROKER, **rules}, cluster_id=CLUSTER_ID) as broker:
         yield Kafka(broker.address)
 
 
@@ -122,7 +130,8 @@ def test_queries_leave_the_tables_that_one_process_does(weir, kafka):
     shared = weir.run(script, "--distributed")
     assert tables(shared) == expected
     assert "cannot be divided, and runs in shard 0" in shared.stderr
-    again = weir.run(script, "--distributed")
+    unbounded = script.replace(f", {BOUNDED}", "")
+    again = weir.run(unbounded, "--distributed")
     assert again.rows == []
     assert "every shard has finished" in again.stderr
 
@@ -155,6 +164,88 @@ def test_a_job_moves_to_many_processes_and_then_to_an_edited_script(weir, kafka)
     machines.wait_until(job.is_complete, "the last windows")
     machines.stop_all()
     assert job.written() == job.expected()
+
+
+class Overflowing:
+    """The stored job."""
+
+    def __init__(self, weir, kafka, name):
+        self.weir, self.kafka, self.name = weir, kafka, name
+        kafka.topic(name=f"{name}-in")
+        kafka.topic(name=f"{name}-out")
+
+    def start(self, total="SUM(n)"):
+        variables = {"NAME": self.name, "KAFKA": self.kafka.address, "TOTAL": total}
+        return self.weir.start(STORED / "job.sql", "--distributed", variables=variables)
+
+    def send(self, n, at_s, box=None):
+        events = [{"k": k, "n": n, "at_s": at_s, "box": box} for k in "abcdef"]
+        self.kafka.produce(f"{self.name}-in", events)
+
+    def facts(self):
+        values = self.kafka.values(f"{self.name}-out")
+        return dict(json.loads(value).values() for value in values if value)
+
+    def overflow(self):
+        self.send(1, 100, {"tags": [], "price": 1.5})
+        process = self.start()
+        process.wait_until(lambda: len(self.facts()) == 6, "the first totals")
+        self.send(2**31 - 1, 101, {"tags": ["x", None], "price": None})
+        assert "CAST" in process.wait(status=1).stderr
+
+    def mend(self):
+        self.send(0, 200)
+        process = self.start(WIDE)
+        facts = {"total": str(2**31), "count": "2", "pair": "([], 1.50)([x, NULL], NULL)"}
+        expected = {f"{name} {k}": fact for name, fact in facts.items() for k in "abcdef"}
+        process.wait_until(lambda: self.facts() == expected, "every fact")
+        assert "drops rows" not in process.stop().stderr
+
+
+def test_the_cast_that_mends_an_overflow_keeps_the_rows_on_their_way(weir, kafka):
+    job = Overflowing(weir, kafka, unique("job"))
+    job.overflow()
+    job.mend()
+
+
+def test_stored_topics_open_and_newer_or_emptied_ones_are_refused(weir, kafka):
+    job = Overflowing(weir, kafka, "stored")
+    kafka.topic(2, {"cleanup.policy": "compact"}, "weir-stored-state")
+    kafka.topic(2, {"retention.ms": "-1"}, "weir-stored-shuffle")
+    kafka.topic(1, {"cleanup.policy": "compact"}, "weir-stored-job")
+    for topic, records in json.loads(
+        gzip.decompress((STORED / "records.json.gz").read_bytes())
+    ).items():
+        kafka.produce(
+            topic,
+            [
+                Message(bytes.fromhex(value), bytes.fromhex(key), partition)
+                for partition, key, value in records
+            ],
+        )
+    job.mend()
+
+    state = "weir-stored-state"
+    kafka.produce(state, [Message((2).to_bytes(8, "little"), bytes(16), partition=1)])
+    assert f"topic {state} has format version 2" in job.start(WIDE).wait(status=1).stderr
+
+    def set_policy(policy):
+        kafka.admin(
+            lambda a: a.alter_configs([ConfigResource("TOPIC", state, {"cleanup.policy": policy})])
+        )
+
+    set_policy("delete")
+    kafka.delete_before(state, kafka.end_offsets(state))
+    set_policy("compact")
+    assert "record has been deleted" in job.start(WIDE).wait(status=1).stderr
+
+
+def test_a_topic_that_would_forget_rows_is_refused(weir, kafka):
+    name = unique("job")
+    kafka.topic(2, {"retention.ms": "60000"}, f"weir-{name}-shuffle")
+    sql = f"""{settings(name, shards=2)}
+        CREATE TABLE t (k INT) WITH ({on_topic(kafka, kafka.topic())}); SELECT COUNT(*) FROM t;"""
+    assert "has the retention.ms '60000'" in weir.run(sql, "--distributed", status=1).stderr
 
 
 class Counting:
@@ -205,6 +296,16 @@ def test_a_shard_that_died_idle_holds_time_back(weir, kafka):
     assert [n for _, at_s, n in job.written() if at_s == 102] == [2] * 4
 
 
+def test_watermarks_that_a_program_assigns_pass_the_other_shards(weir, kafka):
+    job = Counting(kafka, partitions=1)
+    tables, insert = job.sql.split("INSERT")
+    insert = "INSERT" + insert.replace("TABLE t,", "TABLE restamped,")
+    process = start_program(weir, "programs/restamp_distributed", tables, insert)
+    job.send(0, 100, 101)
+    process.wait_until(lambda: job.has_written(100), "the first window")
+    process.kill()
+
+
 def test_new_partitions_are_read_and_a_quiet_job_writes_nothing(weir, kafka):
     job = Counting(kafka, partitions=1)
     process = weir.start(job.sql, "--distributed")
@@ -231,7 +332,7 @@ def test_large_rows_and_state_pass_small_messages(weir, kafka):
     name, source, sink = unique("job"), kafka.topic(2), kafka.topic()
     limit = {"max.message.bytes": "10000"}
     kafka.topic(2, {**limit, "cleanup.policy": "compact"}, f"weir-{name}-state")
-    shuffle = kafka.topic(2, limit, f"weir-{name}-shuffle")
+    shuffle = kafka.topic(2, {**limit, "retention.ms": "-1"}, f"weir-{name}-shuffle")
     machines = Machines(
         weir,
         f"""{settings(name, shards=2)}
@@ -349,6 +450,8 @@ def test_dead_letters_come_from_both_sides_of_a_shuffle(weir, kafka):
         SET 'execution.runtime-mode' = 'batch';
         INSERT INTO u SELECT k, 6 / (2 - COUNT(*)) FROM t GROUP BY k;""",
         "--distributed",
+        "-D",
+        "weir.rehearse-restore=true",
     )
     assert rows_in(kafka, sink) == [(1, 6), (3, 6)]
     assert rows_in(kafka, rejects) == [("expression",), ("undecodable",)]

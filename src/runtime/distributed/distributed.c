@@ -59,6 +59,7 @@ Status distributed_settle(Arena *arena, Job *jobs, size_t count, Error *err) {
         TRY(layout_make(arena, job, job_portable_name(arena, jobs, count, i), layout, err));
         job->layout = layout;
         job->folder = NULL;
+        job->cache_folder = layout->cache_folder;
         job->publishes = true;
         job->barrier_interval_ms = layout->commit_interval_ms;
         TRY(check_distinct(jobs, i, err));
@@ -209,13 +210,14 @@ static Status serve(Member *member, Worker *worker, Error *err) {
     const Job *job = worker->job;
     while (!job->host->stopping && !member->failure.status && !worker->finished) {
         TRY(membership_serve(&member->site.membership, SERVE_MS, err));
-        bool all_done = true;
+        bool all_done = true, may_end = job->bounded;
         for (size_t i = 0; i < job->layout->shard_count; i++) {
             if (!member->shards[i]) continue;
             all_done &= member->shards[i]->done;
+            may_end = true; /* A job stays finished, even if an edit takes its bound away. */
             note_outcome(member, member->shards[i]);
         }
-        worker->finished = job->bounded && all_done && all_have_finished(&member->site);
+        worker->finished = may_end && all_done && all_have_finished(&member->site);
     }
     if (worker->finished)
         report_note(&job->host->reporter,

@@ -1,6 +1,5 @@
 /* inbox.c: the receiving ends of a shard's shuffles. */
 #include "base/clock.h"
-#include "column/packed.h"
 #include "runtime/distributed/shuffle.h"
 
 /* Of each turn. Shuffled rows go before new ones, so that a slow sink slows the sources. */
@@ -98,7 +97,7 @@ static Status follow_senders(const Inbox *inbox, Receiver *receiver, Error *err)
     for (size_t i = 0; i < inbox->link->shard.count; i++) {
         const Progress *sender = &receiver->senders[i];
         watermark_combine(&receiver->heard, sender->watermark, sender->idle);
-        vouched = MIN(vouched, sender->vouched);
+        if (sender->watermark != WATERMARK_END) vouched = MIN(vouched, sender->vouched);
     }
     int64_t heard = combined_watermark(&receiver->heard);
     receiver->ended = heard == WATERMARK_END;
@@ -146,6 +145,20 @@ static void drop_rows(Inbox *inbox) {
                    job->title, inbox->link->shard.index);
 }
 
+static Status take_rows(Inbox *inbox, const Receiver *receiver, FrameLoad kind, Str bytes,
+                        Error *err) {
+    const Shuffle *shuffle = receiver->shuffle;
+    const PackedForm *form = kind == CARRIES_ROWS ? &shuffle->rows : &shuffle->partials;
+    Batch batch;
+    arena_reset(&inbox->scratch);
+    Unpacking outcome =
+        form->row ? batch_unpack(&inbox->scratch, bytes, form, &batch) : NOT_A_BATCH;
+    if (outcome == NOT_A_BATCH) return fail_foreign(inbox, err);
+    if (outcome == UNPACKED) return operator_push(receiver->head, 0, &batch, err);
+    drop_rows(inbox);
+    return OK;
+}
+
 static Status take_frame(Inbox *inbox, size_t sender, Str frame, Error *err) {
     Reader reader = {.rest = frame};
     Receiver *receiver = find_receiver(inbox, reader_int(&reader));
@@ -163,18 +176,12 @@ static Status take_frame(Inbox *inbox, size_t sender, Str frame, Error *err) {
             receiver->senders[sender] = progress;
         return follow_senders(inbox, receiver, err);
     }
-    const Shuffle *shuffle = receiver->shuffle;
-    const Type *row = kind == CARRIES_ROWS ? shuffle->from->type : shuffle->partial_row;
-    const Demand *demand = kind == CARRIES_ROWS ? shuffle->from->demand : shuffle->partial_demand;
-    Batch batch;
-    arena_reset(&inbox->scratch);
-    if (!row || !batch_unpack(&inbox->scratch, reader.rest, row, demand, &batch))
-        return fail_foreign(inbox, err);
-    return operator_push(receiver->head, 0, &batch, err);
+    return take_rows(inbox, receiver, (FrameLoad)kind, reader.rest, err);
 }
 
 static Status take_record(Inbox *inbox, Str key, Str value, Error *err) {
     Reader label = {.rest = key};
+    TRY(link_read_version(inbox->link, TOPIC_SHUFFLE, &label, err));
     uint64_t sender = (uint64_t)reader_int(&label);
     if (label.damaged || sender >= inbox->link->shard.count || !value.size)
         return fail_foreign(inbox, err);
@@ -211,6 +218,12 @@ Status inbox_turn(Inbox *inbox, int64_t until_ms, bool *had_news, Error *err) {
         if (*had_news && clock_steady_ms() >= until_ms) break;
     }
     return OK;
+}
+
+bool inbox_has_taken_rows(const Inbox *inbox) {
+    for (size_t i = 0; i < inbox->receivers.count; i++)
+        if (inbox->receivers.items[i].head->rows_in) return true;
+    return false;
 }
 
 bool inbox_has_ended(const Inbox *inbox) {

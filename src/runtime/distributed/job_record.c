@@ -3,11 +3,10 @@
 #include "base/hash.h"
 #include "plan/spread.h"
 
-enum { RECORD_VERSION = 1 };
-
 /* A state or a shuffle. Rows that it holds make sense only as long as its meaning stays. */
 typedef struct {
     const char *name, *meaning;
+    const Shuffle *shuffle; /* NULL for a state. */
 } Part;
 
 typedef LIST(Part) Parts;
@@ -19,28 +18,43 @@ static Parts list_parts(Arena *arena, const Site *site) {
         const PlanNode *node = plan->nodes.items[i];
         if (node->kind->state_kind && plan_spread(arena, node) != SPREAD_ANYHOW)
             LIST_PUSH(arena, &parts,
-                      {arena_printf(arena, "the %s", node->state_name), node->state_meaning});
+                      {arena_printf(arena, "the %s", node->state_name), node->state_meaning, NULL});
     }
     const Stages *stages = &site->layout->stages;
     for (size_t i = 0; i < stages->shuffles.count; i++)
         LIST_PUSH(arena, &parts,
-                  {stages->shuffles.items[i].name, stages->shuffles.items[i].meaning});
+                  {stages->shuffles.items[i].name, stages->shuffles.items[i].meaning,
+                   &stages->shuffles.items[i]});
     return parts;
+}
+
+static IndexList carried_columns(Arena *arena, const Shuffle *shuffle) {
+    IndexList columns = {0};
+    for (size_t i = 0; shuffle && i < shuffle->rows.row->field_count; i++)
+        if (demand_needed(demand_field(shuffle->rows.demand, i))) LIST_PUSH(arena, &columns, i);
+    return columns;
+}
+
+static void write_part(Arena *arena, const Part *part, Buffer *out) {
+    Str meaning = str_of(part->meaning);
+    buffer_put_str(out, str_of(part->name));
+    buffer_put_int(out, (int64_t)hash_bytes(meaning));
+    buffer_put_str(out, str_of(str_excerpt(meaning).text));
+    IndexList columns = carried_columns(arena, part->shuffle);
+    size_t start = packed_begin_string(out);
+    for (size_t i = 0; i < columns.count; i++)
+        buffer_put_int(out, (int64_t)part->shuffle->rows.tags[columns.items[i]]);
+    packed_end_string(out, start);
 }
 
 Status job_record_send(Link *link, const JobRecord *record, Error *err) {
     Arena arena = {0};
     Buffer bytes = {0};
-    buffer_put_int(&bytes, RECORD_VERSION);
+    buffer_put_int(&bytes, TOPIC_FORMAT_VERSION);
     buffer_put_str(&bytes, str_of(link->site->layout->fingerprint));
     buffer_put_str(&bytes, str_of(record->seed_id));
     Parts parts = list_parts(&arena, link->site);
-    for (size_t i = 0; i < parts.count; i++) {
-        Str meaning = str_of(parts.items[i].meaning);
-        buffer_put_str(&bytes, str_of(parts.items[i].name));
-        buffer_put_int(&bytes, (int64_t)hash_bytes(meaning));
-        buffer_put_str(&bytes, str_of(str_excerpt(meaning).text));
-    }
+    for (size_t i = 0; i < parts.count; i++) write_part(&arena, &parts.items[i], &bytes);
     Status status = link_send(link, TOPIC_JOB, 0, STR("job"), buffer_view(&bytes), err);
     buffer_free(&bytes);
     arena_free(&arena);
@@ -53,28 +67,46 @@ static const Part *find_part(Parts parts, Str name) {
     return NULL;
 }
 
+static bool has_tag(Str tags, uint64_t tag) {
+    for (Reader reader = {.rest = tags}; reader.rest.size && !reader.damaged;)
+        if ((uint64_t)reader_int(&reader) == tag) return true;
+    return false;
+}
+
+/* Takes the next stored part, and says why it has no place among `parts`; or gives NULL. */
+static const char *find_misfit(Arena *arena, Parts parts, Reader *stored) {
+    Str name = reader_str(stored);
+    uint64_t hash = (uint64_t)reader_int(stored);
+    Str meaning = reader_str(stored);
+    Str tags = reader_str(stored);
+    const Part *part = find_part(parts, name);
+    if (!part || hash_bytes(str_of(part->meaning)) != hash)
+        return arena_printf(arena, "%.*s was (%.*s), and is now %s", STR_ARGS(name),
+                            STR_ARGS(meaning),
+                            part ? arena_printf(arena, "(%s)", part->meaning) : "gone");
+    IndexList columns = carried_columns(arena, part->shuffle);
+    for (size_t i = 0; i < columns.count; i++)
+        if (!has_tag(tags, part->shuffle->rows.tags[columns.items[i]]))
+            return arena_printf(arena, "the rows in %s lack %s", part->name,
+                                shuffle_column_meaning(arena, part->shuffle, columns.items[i]));
+    return NULL;
+}
+
 /* No process sees all the shards, so a part must fit even if it happens to be empty. */
 static Status check_edit(Arena *arena, const Site *site, Reader stored, Error *err) {
     const Job *job = site->job;
     if (job->host->accept_state_loss || job->plan->settings->ignore_unclaimed_state) return OK;
     Parts parts = list_parts(arena, site);
-    while (stored.rest.size && !stored.damaged) {
-        Str name = reader_str(&stored);
-        uint64_t hash = (uint64_t)reader_int(&stored);
-        Str meaning = reader_str(&stored);
-        const Part *part = find_part(parts, name);
-        if (part && hash_bytes(str_of(part->meaning)) == hash) continue;
-        error_describe(
-            err, ERR_SQL, job->plan->span,
-            "the job's stored state does not fit this script: %.*s was (%.*s), and is now %s",
-            STR_ARGS(name), STR_ARGS(meaning),
-            part ? arena_printf(arena, "(%s)", part->meaning) : "gone");
-        error_hint(
-            err, "undo the edit; or drop those rows and keep the rest with --accept-state-loss; or "
-                 "start over after `weir state delete`");
-        return ERR_SQL;
-    }
-    return OK;
+    const char *misfit = NULL;
+    while (!misfit && stored.rest.size && !stored.damaged)
+        misfit = find_misfit(arena, parts, &stored);
+    if (!misfit) return OK;
+    error_describe(err, ERR_SQL, job->plan->span,
+                   "the job's stored state does not fit this script: %s", misfit);
+    error_hint(err,
+               "undo the edit; or drop those rows and keep the rest with --accept-state-loss; or "
+               "start over after `weir state delete`");
+    return ERR_SQL;
 }
 
 Status job_check_members(const Site *site, GroupMembers members, Error *err) {
@@ -110,12 +142,11 @@ static Status keep_newest(void *context, int64_t offset, Str key, Str value, Err
 static Status check_stored(Link *link, Arena *arena, Str bytes, JobRecord *out, Error *err) {
     const Site *site = link->site;
     Reader reader = {.rest = bytes};
-    int64_t version = reader_int(&reader);
+    TRY(link_read_version(link, TOPIC_JOB, &reader, err));
     out->is_new = !str_equal(reader_str(&reader), str_of(site->layout->fingerprint));
     out->seed_id = arena_cstr(arena, reader_str(&reader));
-    if (version != RECORD_VERSION || reader.damaged)
-        return error_set(err, ERR_IO, NO_SPAN,
-                         "topic %s was written by a newer weir, or by another program",
+    if (reader.damaged)
+        return error_set(err, ERR_IO, NO_SPAN, "topic %s has a record that weir did not write",
                          site->layout->topics[TOPIC_JOB]);
     if (!out->is_new) return OK;
     GroupMembers members;

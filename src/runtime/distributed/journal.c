@@ -48,10 +48,10 @@ static Status read_record(const Replay *replay, Arena *arena, ShardRecord *out, 
         buffer_add(&joined, buffer_view(&replay->pieces.items[i]));
     Reader reader = {.rest = arena_str(arena, buffer_view(&joined))};
     buffer_free(&joined);
+    TRY(link_read_version(replay->journal->link, TOPIC_STATE, &reader, err));
     Str checkpoint = reader_str(&reader);
     out->inbox = reader_str(&reader);
-    if (reader.damaged)
-        return error_set(err, ERR_DATA, NO_SPAN, "the shard's record ends too soon");
+    if (reader.damaged) return error_set(err, ERR_DATA, NO_SPAN, "the shard's record is not whole");
     return checkpoint_decode(arena, checkpoint, "of the shard", &out->checkpoint, err);
 }
 
@@ -92,6 +92,9 @@ Status journal_restore(Journal *journal, Link *link, Pipeline *pipeline, Arena *
     page_log_free(&journal->pages);
     TRY(cache_empty(&journal->cache, err));
     status = load_from(journal, pipeline, 0, arena, out, err);
+    /* To start as if for the first time would write everything again. */
+    if (status == OK && !*out && link->feeds[TOPIC_STATE].at.first > 0)
+        status = error_set(err, ERR_DATA, NO_SPAN, "the shard's record has been deleted");
     return status == ERR_DATA ? fail_damaged(journal, err) : status;
 }
 
@@ -121,6 +124,7 @@ static Buffer encode_record(ShardRecord record) {
     Buffer checkpoint = {0}, bytes = {0};
     record.checkpoint.time_ms = record.checkpoint.barrier.number = 0;
     checkpoint_encode(&record.checkpoint, &checkpoint);
+    buffer_put_int(&bytes, TOPIC_FORMAT_VERSION);
     buffer_put_str(&bytes, buffer_view(&checkpoint));
     buffer_put_str(&bytes, record.inbox);
     buffer_free(&checkpoint);

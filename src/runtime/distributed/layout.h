@@ -6,6 +6,9 @@
 #include "runtime/distributed/stages.h"
 #include "runtime/job.h"
 
+/* Of all that is in the internal topics: see docs/state-format.md. */
+enum { TOPIC_FORMAT_VERSION = 1 };
+
 typedef enum {
     TOPIC_STATE,   /* Compacted, a partition per shard. The group deals out its partitions. */
     TOPIC_SHUFFLE, /* A partition per shard that receives. Only a job with shuffles has it. */

@@ -72,6 +72,18 @@ Status link_check_event(const Fetched *fetched, Error *err) {
     return status;
 }
 
+Status link_read_version(const Link *link, InternalTopic topic, Reader *reader, Error *err) {
+    enum { GREATEST_LIKELY_VERSION = 1000 };
+    int64_t version = reader_int(reader);
+    reader->damaged |= version < 1 || version > GREATEST_LIKELY_VERSION;
+    if (reader->damaged || version == TOPIC_FORMAT_VERSION) return OK;
+    error_describe(err, ERR_IO, NO_SPAN,
+                   "topic %s has format version %lld, and this weir reads up to version %d",
+                   link->site->layout->topics[topic], (long long)version, TOPIC_FORMAT_VERSION);
+    error_hint(err, "use the newer weir that wrote it, or start over after `weir state delete`");
+    return ERR_IO;
+}
+
 static Status check_not_halted(const Link *link, Error *err) {
     return *link->context.stopping ? error_set(err, ERR_TRANSIENT, NO_SPAN, "the shard was halted")
                                    : OK;

@@ -38,5 +38,9 @@ MUST_USE Status link_replay(Link *link, InternalTopic topic, int64_t from, TakeR
 /* Explains an event of the fetcher's, unless it is only the end of a partition. */
 MUST_USE Status link_check_event(const Fetched *fetched, Error *err);
 
+/* Takes the version that a record of the topic starts with, and refuses any but this weir's. */
+MUST_USE Status link_read_version(const Link *link, InternalTopic topic, Reader *reader,
+                                  Error *err);
+
 /* Waits a moment. Like link_replay, it gives ERR_TRANSIENT once the shard is halted. */
 MUST_USE Status link_pause(const Link *link, Error *err);

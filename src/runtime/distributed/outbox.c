@@ -1,5 +1,4 @@
 /* outbox.c: the sending ends of a shard's shuffles. */
-#include "column/packed.h"
 #include "operator/window/combiner.h"
 #include "runtime/distributed/shuffle.h"
 
@@ -26,29 +25,23 @@ struct Outbox {
 
 static Status send_held(Outbox *outbox, size_t receiver, Error *err) {
     Link *link = outbox->link;
-    uint64_t sender = link->shard.index;
+    const uint64_t key[] = {TOPIC_FORMAT_VERSION, link->shard.index};
     for (Str rest = buffer_view(&outbox->held[receiver]); rest.size;) {
         Str piece = {rest.data, MIN(rest.size, link->site->piece_bytes)};
-        TRY(link_send(link, TOPIC_SHUFFLE, receiver, (Str){(const char *)&sender, sizeof sender},
-                      piece, err));
+        TRY(link_send(link, TOPIC_SHUFFLE, receiver, (Str){(const char *)key, sizeof key}, piece,
+                      err));
         rest = str_from(rest, piece.size);
     }
     outbox->held[receiver].size = 0;
     return OK;
 }
 
-/* Gives the place of the frame's length, which end_frame fills in. */
+/* packed_end_string ends it. */
 static size_t begin_frame(const Sender *sender, FrameLoad kind, Buffer *out) {
-    size_t start = out->size;
-    buffer_put_int(out, 0);
+    size_t start = packed_begin_string(out);
     buffer_put_int(out, (int64_t)sender->shuffle->id);
     buffer_put_int(out, kind);
     return start;
-}
-
-static void end_frame(Buffer *out, size_t start) {
-    uint64_t size = out->size - start - sizeof size;
-    memcpy(out->data + start, &size, sizeof size);
 }
 
 static bool is_combining(const Sender *sender) {
@@ -70,7 +63,7 @@ static void tell_progress(Sender *sender, size_t receiver) {
     Buffer *out = &sender->outbox->held[receiver];
     size_t start = begin_frame(sender, CARRIES_PROGRESS, out);
     progress_write(out, sender->told[receiver] = progress_of(sender));
-    end_frame(out, start);
+    packed_end_string(out, start);
 }
 
 static Status send_rows(Sender *sender, const Batch *in, Selection rows, size_t receiver,
@@ -82,9 +75,9 @@ static Status send_rows(Sender *sender, const Batch *in, Selection rows, size_t 
     const Shuffle *shuffle = sender->shuffle;
     bool is_partial = in->column_count > shuffle->from->type->field_count;
     size_t start = begin_frame(sender, is_partial ? CARRIES_PARTIALS : CARRIES_ROWS, out);
-    batch_pack(&sender->base.scratch, in,
-               is_partial ? shuffle->partial_demand : shuffle->from->demand, rows, out);
-    end_frame(out, start);
+    batch_pack(&sender->base.scratch, in, is_partial ? &shuffle->partials : &shuffle->rows, rows,
+               out);
+    packed_end_string(out, start);
     return out->size >= outbox->record_bytes ? send_held(outbox, receiver, err) : OK;
 }
 
@@ -118,7 +111,7 @@ static Sender *open_sender(Outbox *outbox, const Shuffle *shuffle, const Pipelin
     OperatorLink *link = from->outputs.items;
     while (link->op != pipeline->operators[shuffle->to->index] || link->input != shuffle->input)
         link++;
-    if (shuffle->partial_row) {
+    if (shuffle->partials.row) {
         sender->combiner = combiner_open(&shuffle->to->window_aggregate, &link->op->context);
         operator_connect(sender->combiner, &sender->base, 0);
     }

@@ -60,11 +60,21 @@ static void sleep_until(int wake_fd, int64_t until_ms) {
         eventfd_read(wake_fd, &(eventfd_t){0});
 }
 
+/* In any shard but the first they get no rows, so they must hold no watermark back either. */
+static Status end_undivided(Tenure *tenure, Error *err) {
+    const bool *undivided = tenure->link.site->layout->stages.undivided;
+    for (size_t i = 0; tenure->shard->index && i < tenure->job.plan->nodes.count; i++)
+        for (size_t k = 0; undivided[i] && k < tenure->job.plan->nodes.items[i]->input_count; k++)
+            TRY(operator_end(tenure->pipeline.operators[i], k, err));
+    return OK;
+}
+
 static Status work(Tenure *tenure, Error *err) {
     Pipeline *pipeline = &tenure->pipeline;
     Coordinator *coordinator = &tenure->coordinator;
     /* Operators that saw the end once must not see it again: some answer it with rows. */
     if (tenure->had_finished) return coordinator_checkpoint(coordinator, BARRIER_FINISH, err);
+    TRY(end_undivided(tenure, err));
     TRY(inbox_start(tenure->inbox, err));
     /* The first commit pins the positions that the sources have just resolved. */
     TRY(coordinator_checkpoint(coordinator, BARRIER_PERIODIC, err));
@@ -80,6 +90,9 @@ static Status work(Tenure *tenure, Error *err) {
         TRY(follow_idleness(tenure, err));
         if (turn.ended && inbox_has_ended(tenure->inbox))
             return coordinator_checkpoint(coordinator, BARRIER_FINISH, err);
+        tenure->rehearsed = tenure->job.plan->settings->rehearse_restore &&
+                            (turn.moved_rows || inbox_has_taken_rows(tenure->inbox));
+        if (tenure->rehearsed) return coordinator_checkpoint(coordinator, BARRIER_PERIODIC, err);
         bool busy = turn.busy || received;
         pace.has_news |= busy;
         bool flushes = !busy || now_ms >= chores_at_ms;
@@ -106,9 +119,9 @@ static Status explain(const Tenure *tenure, Error *err) {
     return client_was_denied(err) ? ERR_IO : status;
 }
 
-/* *outdated: a rebalance came in the middle of a commit, which is nobody's fault. */
-static Status hold_shard(HeldShard *shard, const Job *job, int64_t *failures_in_a_row,
-                         bool *outdated, Error *err) {
+/* *again: it is to be taken over anew, although nothing is at fault. */
+static Status hold_shard(HeldShard *shard, const Job *job, int64_t *failures_in_a_row, bool *again,
+                         Error *err) {
     Tenure *tenure = NEW(Tenure);
     Status status = tenure_open(tenure, shard, job, err);
     if (status == OK) {
@@ -118,7 +131,11 @@ static Status hold_shard(HeldShard *shard, const Job *job, int64_t *failures_in_
     monitor_detach(job->monitor);
     if (status != OK) status = explain(tenure, err);
     if (tenure->commits > 1) *failures_in_a_row = 0;
-    *outdated = tenure->link.outlet.transactions.outdated;
+    bool outdated = tenure->link.outlet.transactions.outdated;
+    if (outdated && !shard->halted)
+        report_note(&job->host->reporter,
+                    "%s goes back to its last commit, as the group has changed", job->title);
+    *again = outdated || (status == OK && tenure->rehearsed);
     tenure_close(tenure);
     free(tenure);
     return status;
@@ -127,14 +144,10 @@ static Status hold_shard(HeldShard *shard, const Job *job, int64_t *failures_in_
 static Status run(HeldShard *shard, const Job *job, Error *err) {
     int64_t limit = job->plan->settings->restart_attempts;
     for (int64_t failures = 0; !shard->halted;) {
-        bool outdated;
-        Status status = hold_shard(shard, job, &failures, &outdated, err);
+        bool again;
+        Status status = hold_shard(shard, job, &failures, &again, err);
         if (shard->revoked || (status == ERR_TRANSIENT && shard->halted)) break;
-        if (outdated) {
-            report_note(&job->host->reporter,
-                        "%s goes back to its last commit, as the group has changed", job->title);
-            continue;
-        }
+        if (again) continue;
         if (status != ERR_TRANSIENT || (limit >= 0 && failures >= limit)) return status;
         monitor_note_restart(job->monitor, err);
         int64_t delay_ms = MIN((int64_t)FIRST_BACKOFF_MS << MIN(failures, 16), LONGEST_BACKOFF_MS);

@@ -1,9 +1,9 @@
 /* shuffle.h: rows and time on their way from shard to shard.
  *
  * All a job's shuffles share one topic, with a partition per receiver. What one shard sends another
- * is a stream of frames, cut into records wherever the broker's limit falls; a record's key names
- * the sender. A frame is a string that holds a shuffle's id, a FrameLoad, and then a packed batch
- * or a Progress.
+ * is a stream of frames, cut into records wherever the broker's limit falls; a record's key has
+ * the version and the sender. A frame is a string that holds a shuffle's id, a FrameLoad, and then
+ * a packed batch or a Progress.
  *
  * A receiver's watermark is the least of all senders', so a shard that is behind, or has no owner,
  * holds time back. An idle sender does not; but rows may be waiting for one that has died idle. So
@@ -64,6 +64,7 @@ MUST_USE Status inbox_start(Inbox *inbox, Error *err);
 void inbox_save(const Inbox *inbox, Buffer *out);
 /* Takes what has arrived through to the sinks, for at most about `until_ms` on the steady clock. */
 MUST_USE Status inbox_turn(Inbox *inbox, int64_t until_ms, bool *had_news, Error *err);
+bool inbox_has_taken_rows(const Inbox *inbox);
 bool inbox_has_ended(const Inbox *inbox);
 bool inbox_has_idle_input(const Inbox *inbox);
 /* The watermark of a shuffle, if idle senders are taken at their word. */

@@ -11,9 +11,11 @@ enum {
     RECORD_OVERHEAD = 1024, /* For its key, the heads of its batch, and failed compression. */
     SMALLEST_MESSAGE = 8192,
     LARGEST_PIECE = 256 << 10,
+    QUEUED_MESSAGES = 3, /* Of the greatest size. Each shard has a queue, and a commit fills it. */
 };
 
-/* Only closed segments are compacted or freed, so they are kept small. */
+/* A topic that the user has made must agree with ours in all but these. Only closed segments are
+ * compacted or freed, so they are kept small. */
 #define SMALL_SEGMENTS                                                                             \
     {.key = "segment.bytes", .value = "67108864"}, {                                               \
         .key = "segment.ms", .value = "600000"                                                     \
@@ -51,8 +53,11 @@ static Status check_settings(Site *site, const char *topic, const Setting *polic
                              int64_t *message_bytes, Error *err) {
     Properties settings;
     TRY(admin_read_settings(&site->cluster, topic, &site->arena, &settings, err));
-    const char *actual = setting_of(&settings, policy->key);
-    if (strcmp(actual, policy->value) != 0) {
+    for (; policy->key; policy++) {
+        const char *actual = setting_of(&settings, policy->key);
+        if (strcmp(actual, policy->value) == 0 ||
+            str_starts_with(str_of(policy->key), STR("segment.")))
+            continue;
         error_describe(
             err, ERR_IO, NO_SPAN,
             "topic %s has the %s '%s', under which Kafka would remove records that the job needs",
@@ -82,7 +87,7 @@ static Status ensure_topic(Site *site, InternalTopic which, int64_t *message_byt
         TRY(admin_await_topic(&site->cluster, topic, &size, err));
     }
     if (size.partitions == partitions || which == TOPIC_JOB)
-        return check_settings(site, topic, &settings[0], message_bytes, err);
+        return check_settings(site, topic, settings, message_bytes, err);
     error_describe(err, ERR_IO, site->job->plan->span,
                    "this job has %zu shard%s, as topic %s has partitions, and cannot change to %zu",
                    size.partitions, plural(size.partitions), topic, partitions);
@@ -105,6 +110,12 @@ static Status check_state_is_there(Site *site, Error *err) {
     return ERR_IO;
 }
 
+static int64_t queued_kbytes(const ClientConfig *given) {
+    int64_t message_bytes = client_config_number(given, ROLE_PRODUCE, "message.max.bytes");
+    return MIN(client_config_number(given, ROLE_PRODUCE, "queue.buffering.max.kbytes"),
+               QUEUED_MESSAGES * MAX(message_bytes >> 10, 1024));
+}
+
 static void derive_client(Site *site, int64_t message_bytes) {
     const ClientConfig *given = site->layout->client;
     Arena *arena = &site->arena;
@@ -113,6 +124,8 @@ static void derive_client(Site *site, int64_t message_bytes) {
     int64_t asked = client_config_number(given, ROLE_PRODUCE, "batch.size");
     const Setting needed[] = {
         {"batch.size", arena_printf(arena, "%" PRId64, asked ? MIN(asked, room) : room),
+         ROLE_PRODUCE},
+        {"queue.buffering.max.kbytes", arena_printf(arena, "%" PRId64, queued_kbytes(given)),
          ROLE_PRODUCE},
         {"acks", "all", ROLE_PRODUCE},
         {"retries", "2147483647", ROLE_PRODUCE},

@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "operator/window/combiner.h"
 #include "plan/changelog.h"
+#include "plan/demand.h"
 #include "plan/describe.h"
 #include "plan/joining.h"
 #include "plan/ranking.h"
@@ -102,30 +103,56 @@ static ShardKeys keys_after(Arena *arena, const PlanNode *node, ShardKeys keys) 
     return shard_keys_of_columns(arena, node, first, keys.count);
 }
 
-static const char *describe_rows(Arena *arena, const PlanNode *from, ShardKeys keys) {
+static const char *keep_text(Arena *arena, Buffer *text) {
+    const char *kept = arena_cstr(arena, buffer_view(text));
+    buffer_free(text);
+    return kept;
+}
+
+const char *shuffle_column_meaning(Arena *arena, const Shuffle *shuffle, size_t column) {
     Buffer text = {0};
-    for (size_t i = 0; i < from->type->field_count; i++) {
-        const Demand *parts = demand_field(from->demand, i);
-        if (!demand_needed(parts)) continue;
-        write_columns(&text, text.size ? ", " : "", from, &i, 1, 0);
-        const Type *type = from->type->fields[i].type;
-        buffer_add_char(&text, ' ');
-        type_write(&text, type, false);
-        if (!parts || !parts->fields) continue;
+    write_column(&text, shuffle->from, column, WITH_TYPE | SUMMED);
+    const Demand *parts = demand_field(shuffle->rows.demand, column);
+    const Type *type = shuffle->from->type->fields[column].type;
+    if (parts && parts->fields) {
         buffer_add_cstr(&text, " with ");
         write_demand(&text, type, parts, type->field_count);
     }
+    return keep_text(arena, &text);
+}
+
+/* The input's own demand also has what its other readers need. */
+static const Demand *demand_of_reader(Arena *arena, const PlanNode *reader, const PlanNode *input) {
+    Settler settler = {.arena = arena, .by_node = ARENA_ARRAY(arena, Demand, reader->index + 1)};
+    for (size_t i = 0; i < reader->input_count; i++)
+        need_row(&settler, demand_of(&settler, reader->inputs[i]), reader->inputs[i]->type);
+    PlanNode copy = *reader; /* The hook may write to its node, and to that node's demand. */
+    need_more(&settler, demand_of(&settler, reader), reader->type, reader->demand);
+    if (reader->kind->settle_demand) reader->kind->settle_demand(&settler, &copy);
+    return demand_of(&settler, input);
+}
+
+static void tag_columns(Arena *arena, Shuffle *shuffle) {
+    size_t width = shuffle->from->type->field_count;
+    uint64_t *tags = ARENA_ARRAY(arena, uint64_t, width + 1); /* Accumulators have the tag 0. */
+    for (size_t i = 0; i < width; i++)
+        if (demand_needed(demand_field(shuffle->rows.demand, i)))
+            tags[i] = hash_bytes(str_of(shuffle_column_meaning(arena, shuffle, i)));
+    shuffle->rows.tags = tags;
+}
+
+static const char *describe_keys(Arena *arena, const PlanNode *from, ShardKeys keys) {
+    Buffer text = {0};
+    buffer_add_cstr(&text, keys.count ? "by " : "to shard 0");
     for (size_t i = 0; i < keys.count; i++) {
-        buffer_add_cstr(&text, i ? ", " : "; by ");
+        buffer_add_cstr(&text, i ? ", " : "");
         if (keys.values[i]->kind == EXPR_COLUMN) {
             write_column(&text, from, keys.values[i]->index, 0);
         } else {
             expr_write(&text, keys.values[i], from->type);
         }
     }
-    const char *meaning = arena_cstr(arena, buffer_view(&text));
-    buffer_free(&text);
-    return meaning;
+    return keep_text(arena, &text);
 }
 
 static void combine_if_exact(Arena *arena, Shuffle *shuffle) {
@@ -133,12 +160,12 @@ static void combine_if_exact(Arena *arena, Shuffle *shuffle) {
     if (shuffle->to->kind != &PLAN_WINDOW_AGGREGATE || !only_inserts(shuffle->from->changes) ||
         !combiner_suits(spec))
         return;
-    shuffle->partial_row = combiner_partial_row(arena, shuffle->from->type);
-    size_t width = shuffle->partial_row->field_count;
-    Demand *fields = ARENA_ARRAY(arena, Demand, width);
+    const Type *row = combiner_partial_row(arena, shuffle->from->type);
+    Demand *fields = ARENA_ARRAY(arena, Demand, row->field_count);
     for (size_t i = 0; i < spec->key_count; i++) fields[spec->keys[i]].needed = true;
-    fields[spec->window.time_column].needed = fields[width - 1].needed = true;
-    shuffle->partial_demand = arena_copy(arena, &(Demand){true, fields}, sizeof(Demand));
+    fields[spec->window.time_column].needed = fields[row->field_count - 1].needed = true;
+    const Demand *demand = arena_copy(arena, &(Demand){true, fields}, sizeof(Demand));
+    shuffle->partials = (PackedForm){row, demand, shuffle->rows.tags};
     shuffle->meaning =
         arena_printf(arena, "%s; combined as %s", shuffle->meaning, shuffle->to->state_meaning);
 }
@@ -148,7 +175,10 @@ static void add_shuffle(Cutter *cutter, const PlanNode *to, size_t input, ShardK
     Shuffle shuffle = {.from = to->inputs[input], .to = to, .input = input, .keys = keys};
     shuffle.name =
         arena_printf(arena, "the shuffle to input %zu of the %s", input + 1, to->state_name);
-    shuffle.meaning = describe_rows(arena, shuffle.from, keys);
+    shuffle.meaning = describe_keys(arena, shuffle.from, keys);
+    shuffle.rows.row = shuffle.from->type;
+    shuffle.rows.demand = demand_of_reader(arena, to, shuffle.from);
+    tag_columns(arena, &shuffle);
     combine_if_exact(arena, &shuffle);
     shuffle.id = hash_bytes(str_of(arena_printf(arena, "%s: %s", shuffle.name, shuffle.meaning)));
     LIST_PUSH(arena, &cutter->stages.shuffles, shuffle);

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "column/packed.h"
 #include "plan/plan.h"
 
 typedef struct {
@@ -12,11 +13,11 @@ typedef struct {
     size_t input;        /* Of `to`. */
     ShardKeys keys;      /* None: all rows go to shard 0. */
     const char *name;    /* Unique in the job. */
-    const char *meaning; /* Its keys and columns, in words that outlast edits elsewhere. */
+    const char *meaning; /* Its keys and how it combines, in words that outlast edits elsewhere. */
     uint64_t id;         /* The hash of both, which labels its rows. */
-    /* Of the partial rows, if a combiner comes before it. Otherwise NULL. */
-    const Type *partial_row;
-    const Demand *partial_demand;
+    /* It has only what `to` reads. A tag is the hash of what shuffle_column_meaning gives. */
+    PackedForm rows;
+    PackedForm partials; /* Zeroed, unless a combiner comes before it. */
 } Shuffle;
 
 typedef struct {
@@ -25,3 +26,7 @@ typedef struct {
 } Stages;
 
 Stages stages_plan(Arena *arena, const JobPlan *plan);
+
+/* A column of its rows in words. As for a sum's state, a CAST to a wider integer leaves them alone.
+ */
+const char *shuffle_column_meaning(Arena *arena, const Shuffle *shuffle, size_t column);

@@ -23,7 +23,7 @@ static Status open_operators(Tenure *tenure, const StartingPoint *from, Error *e
     pipeline->undivided = layout->stages.undivided;
     if (!pipeline->state) TRY(pipeline_restore_state(pipeline, from, err));
     TRY(pipeline_open_rest(pipeline, from, err));
-    /* Elsewhere they only pass time on, and must not answer the end of their input with rows. */
+    /* Elsewhere they must not answer the end of their input with rows. */
     for (size_t i = 0; tenure->shard->index && i < tenure->job.plan->nodes.count; i++)
         pipeline->operators[i]->satisfied |= layout->stages.undivided[i];
     return OK;

@@ -19,6 +19,7 @@ typedef struct {
     Outbox *outbox;
     Inbox *inbox;
     bool had_finished;
+    bool rehearsed; /* It ended only so that the next can restore it. */
 
     uint64_t commits;
     uint64_t committed_records; /* How many the producer had sent at the last. */
