@@ -9,7 +9,8 @@
  *
  * job.h says how mistakes are reported, and rows.h how callbacks read and give values. In every
  * struct a zero is the default, and all but `context` is copied. Columns and expressions are SQL
- * text. A job's callbacks run on one thread, and never two at once.
+ * text. A job's callbacks run on one thread, and never two at once; but in a distributed job, each
+ * shard has a thread of its own.
  */
 #ifndef WEIR_STREAM_H
 #define WEIR_STREAM_H

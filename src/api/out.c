@@ -34,11 +34,28 @@ void out_refuse_open_row(weir_out *out) {
         error_hint(out->owner->error, "weir_discard takes back a row that is not wanted");
 }
 
+void out_check_items(weir_out *out) {
+    for (size_t i = 0; out->nested && i < out->type->field_count; i++) {
+        weir_out *inner = out->nested[i];
+        if (!inner) continue;
+        if (inner->kind == OUT_ITEMS && inner->touched)
+            rows_mistake(out->owner, "the last item of `%s` was not ended with weir_emit",
+                         out->type->fields[i].name);
+        out_check_items(inner);
+    }
+}
+
+static void forget_touches(weir_out *out) {
+    out->touched = false;
+    for (size_t i = 0; out->nested && i < out->type->field_count; i++)
+        if (out->nested[i]) forget_touches(out->nested[i]);
+}
+
 void weir_discard(weir_out *out) {
     if (!out) return;
     for (size_t i = 0; i < out->type->field_count; i++)
         bitmap_clear(out->columns[i].validity, out->row);
-    out->touched = false;
+    forget_touches(out);
 }
 
 static void end_item(weir_out *items) {
@@ -153,15 +170,16 @@ void weir_out_pass(weir_out *out, size_t column, size_t from_column) {
     out->passed[column] = from;
 }
 
-void out_name_row(weir_out *out) {
+void out_leave_row(weir_out *out) {
     weir_rows *owner = out->owner;
+    out_check_items(out);
     if (!out->turned || owner->status == OK || owner->error->has_row) return;
     error_at_row(owner->error, out->from ? out->from[out->row] : out->row);
 }
 
 weir_out *weir_out_at(weir_out *out, size_t row) {
     if (!out_check_batch(out, __func__)) return out;
-    if (UNLIKELY(out->owner->status != OK)) out_name_row(out);
+    out_leave_row(out);
     if (row >= out->count)
         rows_mistake(out->owner, "weir_out_at: there is no row %zu among %zu", row, out->count);
     out->row = MIN(row, out->count);

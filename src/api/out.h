@@ -50,8 +50,11 @@ void out_grow(weir_out *out);
 weir_out *out_for_failure(weir_rows *owner, Arena *arena);
 /* A row that was begun and not ended would be lost unseen, so that is a mistake. */
 COLD void out_refuse_open_row(weir_out *out);
+/* Likewise for the items of the collections in the row. */
+void out_check_items(weir_out *out);
 
 static inline void out_end_row(weir_out *out) {
+    if (UNLIKELY(out->nested)) out_check_items(out);
     out->touched = false;
     out->count = ++out->row;
     if (UNLIKELY(out->row == out->capacity)) out_grow(out);
@@ -59,9 +62,10 @@ static inline void out_end_row(weir_out *out) {
 
 /* After each call of a row callback. */
 static inline void out_end_call(weir_out *out, weir_status returned) {
+    if (UNLIKELY(returned != WEIR_OK)) return;
     if (out->kind == OUT_ONE) {
         out_end_row(out);
-    } else if (UNLIKELY(out->touched) && returned == WEIR_OK) {
+    } else if (UNLIKELY(out->touched)) {
         out_refuse_open_row(out);
     }
 }
@@ -70,8 +74,9 @@ static inline void out_end_call(weir_out *out, weir_status returned) {
  * then names that row of the output, and `count` is cut to the rows before it. */
 Column *out_finish(weir_out *out);
 
-/* After a batch callback has failed: names the row that it had turned to, unless one is named. */
-COLD void out_name_row(weir_out *out);
+/* After a batch callback, and as it turns to another row. Blames the row that it had turned to for
+ * a mistake that names none. */
+void out_leave_row(weir_out *out);
 
 /* The rest is shared by the public calls. */
 

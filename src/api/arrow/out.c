@@ -75,7 +75,7 @@ static void put_column(weir_out *out, size_t column, size_t first_row, Column *f
     Columns *lent = rows_lend_more(out->owner, out->arena, row, from);
     for (size_t i = 0; i < from->rows && out->owner->status == OK; i++)
         put_converted(weir_out_at(out, first_row + i), column, (weir_row){lent, i}, 0);
-    out_name_row(out);
+    out_leave_row(out);
     out->turned = false;
 }
 

@@ -79,9 +79,10 @@ static void merge(UserCalls *calls, UserState *into, UserState *from) {
 static void add_result(UserCalls *calls, UserState *state) {
     if (!goes_on(calls)) return;
     weir_out *out = calls->results;
-    calling_failed(&calls->calling,
-                   calls->callbacks->result(calls->context, &(weir_accumulator){state, out}, out));
-    out_end_row(out);
+    weir_status returned =
+        calls->callbacks->result(calls->context, &(weir_accumulator){state, out}, out);
+    out_end_call(out, returned);
+    calling_failed(&calls->calling, returned);
 }
 
 static Status end(UserCalls *calls, Column *results, Error *err) {

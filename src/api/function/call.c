@@ -36,9 +36,9 @@ static bool call_row(Calling *calling, size_t row, weir_out *out) {
 static bool call_batch(Calling *calling, weir_out *out) {
     const PublicFunction *function = calling->function;
     weir_status returned = function->given.batch(function->given.context, &calling->rows, out);
-    if (!rows_failed(&calling->rows, returned)) return true;
-    out_name_row(out);
-    return rows_batch_failure(&calling->rows, returned, function->title) == OK;
+    out_leave_row(out);
+    return !rows_failed(&calling->rows, returned) ||
+           rows_batch_failure(&calling->rows, returned, function->title) == OK;
 }
 
 static void run_scalar(Calling *calling, Arena *arena, Column *result) {

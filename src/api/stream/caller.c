@@ -137,10 +137,8 @@ static Status emit_and_fail(Caller *caller, const Column *given) {
 Status caller_fail(Caller *caller, weir_status returned) {
     weir_out *out = caller->out;
     Error *err = caller->rows.error;
-    if (out->kind == OUT_BATCH || out->kind == OUT_FLAT_BATCH) {
-        out_name_row(out);
+    if (out->kind == OUT_BATCH || out->kind == OUT_FLAT_BATCH)
         return rows_batch_failure(&caller->rows, returned, caller->spec->who);
-    }
     err->status = rows_failure(&caller->rows, returned, caller->spec->who);
     if (caller->rows.batch) error_at_row(err, caller->row);
     out->count = out->kind == OUT_ONE ? caller->row : caller->from.count;

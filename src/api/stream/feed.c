@@ -24,6 +24,7 @@ static Status convert_items(const Step *step, const weir_array_source *source, w
     while (rows->count < source->count) {
         const char *item = (const char *)source->items + rows->count * source->item_size;
         returned = source->to_row(source->context, item, rows);
+        out_check_items(rows);
         if (rows_failed(owner, returned)) break;
         out_end_row(rows);
     }

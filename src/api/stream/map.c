@@ -23,8 +23,8 @@ static Status map_rows(Operator *op, size_t input, const Batch *in, Error *err) 
     caller_begin(caller, in, OUT_ONE, err);
     for (size_t row = 0; row < in->rows; row++) {
         weir_status returned = map.row(map.context, caller_row(caller, row), caller->out);
+        out_end_call(caller->out, returned);
         if (rows_failed(&caller->rows, returned)) return caller_fail(caller, returned);
-        out_end_row(caller->out);
     }
     return caller_end(caller);
 }
@@ -45,6 +45,7 @@ static Status map_batch(Operator *op, size_t input, const Batch *in, Error *err)
     const MapSpec *spec = ((Mapper *)op)->spec;
     caller_begin(caller, in, spec->flat ? OUT_FLAT_BATCH : OUT_BATCH, err);
     weir_status returned = spec->map.batch(spec->map.context, &caller->rows, caller->out);
+    out_leave_row(caller->out);
     return rows_failed(&caller->rows, returned) ? caller_fail(caller, returned)
                                                 : caller_end(caller);
 }

@@ -89,6 +89,18 @@ static void a_row_is_emitted_or_discarded(void **state) {
                  "weir_flat_map: the last row was not ended with weir_emit");
 }
 
+static weir_status put_open_item(void *context, weir_row row, weir_out *out) {
+    (void)context;
+    weir_put_value(weir_put_items(weir_put_fields(out, 0), 0), 0, row, AMOUNT);
+    return WEIR_OK;
+}
+
+static void an_item_must_be_emitted(void **state) {
+    weir_step step = {"r ROW<amounts ARRAY<BIGINT>>", .row = put_open_item};
+    assert_fails(*state, weir_map(sales(*state), &step),
+                 "row 0: step 2, weir_map: the last item of `amounts` was not ended");
+}
+
 static weir_status put_words(void *context, weir_rows *rows, weir_out *out) {
     (void)context, (void)rows;
     weir_out_select(out, (uint32_t[]){1, 0}, 2);
@@ -190,6 +202,7 @@ int main(void) {
         JOB_TEST(a_callback_cannot_use_its_session),
         JOB_TEST(a_row_is_emitted_or_discarded),
         JOB_TEST(a_mistake_in_a_batch_names_its_record),
+        JOB_TEST(an_item_must_be_emitted),
         JOB_TEST(a_flush_fails_with_a_message),
         JOB_TEST(a_job_may_send_to_its_own_feed),
         JOB_TEST(the_feed_of_a_query_lasts_as_long_as_the_query),
