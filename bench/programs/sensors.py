@@ -1,12 +1,13 @@
 """The job of sensors.c through Python.
 
-    sensors.py results|written|function rows|minutes INPUT OUTPUT
+    sensors.py through|function rows|minutes INPUT OUTPUT
 
-`results` takes the rows as Arrow batches. `written` also feeds them back, to be written by SQL.
-`function` writes them as SQL does, but converts the temperatures with pyarrow.
+Both write what SQL writes. `through` first passes the results out to pyarrow and back in, and
+`function` converts the temperatures with pyarrow. Prints the CPU seconds taken after the imports.
 """
 
 import sys
+import time
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -27,7 +28,6 @@ QUERIES = {
 }
 WRITE = """CREATE TABLE results
     WITH ('connector' = 'filesystem', 'path' = '${output}', 'format' = 'csv') AS """
-FUNCTION_BATCH_ROWS = 16384
 SCALE, SHIFT = pa.scalar(1.8), pa.scalar(32.0)
 
 
@@ -47,14 +47,14 @@ def main(form: str, job: str, source: str, output: str) -> None:
         session.create_function("fahrenheit", fahrenheit, "DOUBLE", "DOUBLE")
         session.run(TABLES)
         if form == "function":
-            session.set("weir.batch-size", FUNCTION_BATCH_ROWS)
             session.run(WRITE + QUERIES[job])
-        elif form == "written":
-            session.create_table("taken", session.query(QUERIES[job]).to_arrow())
-            session.run(WRITE + "SELECT * FROM taken")
         else:
-            print(sum(batch.num_rows for batch in session.query(QUERIES[job]).batches()))
+            reader = pa.RecordBatchReader.from_stream(session.query(QUERIES[job]))
+            session.create_table("taken", reader)
+            session.run(WRITE + "SELECT * FROM taken")
 
 
 if __name__ == "__main__":
+    start_s = time.process_time()
     main(*sys.argv[1:])
+    print(time.process_time() - start_s)
