@@ -153,8 +153,8 @@ const Option setting_options[] = {
     {.key = "weir.batch-size",
      OPT_INT(Settings, batch_rows),
      OPT_RANGE(1, 1 << 20),
-     .doc =
-         "Rows per batch. Unset: 1024, or 8192 with a lookup join. Results do not depend on it."},
+     .doc = "Rows per batch. Unset: 1024, 8192 with a lookup join, or what a user's function asks "
+            "for. Results do not depend on it."},
     {.key = "weir.diagnosis.patience",
      OPT_DURATION(Settings, diagnosis_patience_ms),
      .fallback = "10 s",
