@@ -10,6 +10,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#define MOVED "moved"
+
 static const char *const endings[] = {
     [STAGE_PREPARED] = ".prepared",
     [STAGE_COMPLETE] = ".checkpoint",
@@ -155,6 +157,23 @@ static Status keep_only(Arena *arena, const char *folder, CheckpointFile file, E
 Status job_folder_keep_only(const char *folder, CheckpointFile file, Error *err) {
     Arena arena = {0};
     Status status = keep_only(&arena, folder, file, err);
+    arena_free(&arena);
+    return status;
+}
+
+bool job_folder_has_moved(const char *folder) {
+    Arena arena = {0};
+    bool moved = access(path_join(&arena, folder, MOVED), F_OK) == 0;
+    arena_free(&arena);
+    return moved;
+}
+
+Status job_folder_set_moved(const char *folder, bool moved, Error *err) {
+    if (moved == job_folder_has_moved(folder)) return OK;
+    if (moved) return file_write_durably(folder, MOVED, STR(""), err);
+    Arena arena = {0};
+    const char *path = path_join(&arena, folder, MOVED);
+    Status status = unlink(path) == 0 ? OK : error_system(err, "cannot delete %s", path);
     arena_free(&arena);
     return status;
 }

@@ -27,6 +27,10 @@ MUST_USE Status job_folder_root(Arena *arena, const char *configured, const char
 MUST_USE Status job_folder_lock(Arena *arena, const char *folder, Error *err);
 bool job_folder_is_locked(const char *folder);
 
+/* Notes whether a distributed job has carried on from the folder's checkpoints. */
+MUST_USE Status job_folder_set_moved(const char *folder, bool moved, Error *err);
+bool job_folder_has_moved(const char *folder);
+
 /* Newest first. */
 MUST_USE Status job_folder_list(Arena *arena, const char *folder, CheckpointFiles *out, Error *err);
 const char *job_folder_path(Arena *arena, const char *folder, CheckpointFile file);

@@ -63,6 +63,19 @@ static void say_start(const Attempt *attempt) {
             job->title, zone_name(settings->rules.zone));
 }
 
+/* To resume would write again all that the distributed job has written. */
+static Status check_not_moved(const Job *job, const StartingPoint *from, Error *err) {
+    if (!job->folder || !job_folder_has_moved(job->folder)) return OK;
+    if (!from->checkpoint || from->is_savepoint)
+        return job_folder_set_moved(job->folder, false, err);
+    error_describe(err, ERR_IO, job->plan->span,
+                   "this job has gone on with --distributed since its checkpoint in %s",
+                   job->folder);
+    error_hint(err, "run it with --distributed; or go back to that checkpoint after `weir state "
+                    "delete`; or start over with --fresh");
+    return ERR_IO;
+}
+
 static Status choose_start(Attempt *attempt, Error *err) {
     const Job *job = attempt->worker->job;
     Sink *deciding = attempt->pipeline.deciding_sink;
@@ -79,7 +92,7 @@ static Status choose_start(Attempt *attempt, Error *err) {
     /* Another statement in the place of one that finished has yet to run. */
     if (from && from->finished && from->statement_hash != job->statement_hash)
         attempt->recovery = (Recovery){0};
-    return OK;
+    return check_not_moved(job, &attempt->recovery.from, err);
 }
 
 static Status start(Attempt *attempt, Error *err) {

@@ -157,6 +157,9 @@ def test_a_job_moves_to_many_processes_and_then_to_an_edited_script(weir, kafka)
     misfit = weir.run(job.sql(total="MAX(amount)"), "--distributed", status=1)
     assert re.search(r"does not fit this script: .*SUM\(amount.*MAX\(amount", misfit.stderr)
 
+    disk = {"WEIR_STATE_DIR": str(machines.disk(0))}
+    assert "has gone on with --distributed" in weir.run(job.sql(), status=1, env=disk).stderr
+
     machines.sql = job.sql(where="amount >= 0")
     machines.start(1)
     job.feed()
@@ -174,9 +177,9 @@ class Overflowing:
         kafka.topic(name=f"{name}-in")
         kafka.topic(name=f"{name}-out")
 
-    def start(self, total="SUM(n)"):
+    def start(self, total="SUM(n)", *flags):
         variables = {"NAME": self.name, "KAFKA": self.kafka.address, "TOTAL": total}
-        return self.weir.start(STORED / "job.sql", "--distributed", variables=variables)
+        return self.weir.start(STORED / "job.sql", "--distributed", *flags, variables=variables)
 
     def send(self, n, at_s, box=None):
         events = [{"k": k, "n": n, "at_s": at_s, "box": box} for k in "abcdef"]
@@ -224,6 +227,9 @@ def test_stored_topics_open_and_newer_or_emptied_ones_are_refused(weir, kafka):
             ],
         )
     job.mend()
+    saved = ROOT / "tests/stored/version-1/state"
+    other = job.start(WIDE, "-D", f"execution.state-recovery.path={next(saved.iterdir())}")
+    assert "did not come from the savepoint" in other.wait(status=1).stderr
 
     state = "weir-stored-state"
     kafka.produce(state, [Message((2).to_bytes(8, "little"), bytes(16), partition=1)])
@@ -532,7 +538,7 @@ def test_rows_are_shuffled_only_where_they_must_be(weir, query, shuffles, undivi
 def test_redis_takes_rows_that_may_be_written_twice(weir, kafka, redis):
     topic = kafka.topic(2)
     kafka.produce(topic, [{"k": f"k{n % 5}"} for n in range(20)])
-    weir.run(
+    result = weir.run(
         f"""{settings(unique("job"), shards=2)}
         CREATE TABLE t (k STRING) WITH ({on_topic(kafka, topic)}, {BOUNDED});
         CREATE TABLE counts (k STRING, n BIGINT, PRIMARY KEY (k) NOT ENFORCED)
@@ -543,3 +549,4 @@ def test_redis_takes_rows_that_may_be_written_twice(weir, kafka, redis):
         "--distributed",
     )
     assert [int(redis.get(f"k{n}")) for n in range(5)] == [4] * 5
+    assert "`counts` is outside the job's transactions" in result.stderr

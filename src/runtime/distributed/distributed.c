@@ -80,6 +80,14 @@ void distributed_describe(const Job *job) {
         if (stages->undivided[i] && job->plan->nodes.items[i]->state_name)
             report_note(&job->host->reporter, "%s: the %s cannot be divided, and runs in shard 0",
                         job->title, job->plan->nodes.items[i]->state_name);
+    for (size_t i = 0; i < job->plan->nodes.count; i++) {
+        const PlanNode *node = job->plan->nodes.items[i];
+        if (node->kind == &PLAN_SINK && layout_may_write_twice(layout, node))
+            report_note(&job->host->reporter,
+                        "%s: `%s` is outside the job's transactions, so after a fault it may get "
+                        "rows twice",
+                        job->title, node->sink.table.name);
+    }
 }
 
 static void report_shards(const Member *member) {
@@ -283,6 +291,7 @@ static Status delete_all(Site *site, Error *err) {
         report_note(site->context.reporter, "%s: there are no topics of %s", site->job->title,
                     layout->name);
     TRY(admin_delete_group(&site->cluster, layout->name, err));
+    if (layout->own_folder) TRY(job_folder_set_moved(layout->own_folder, false, err));
     return cache_delete(layout->cache_folder, err);
 }
 

@@ -139,6 +139,17 @@ static Status keep_newest(void *context, int64_t offset, Str key, Str value, Err
     return OK;
 }
 
+/* One process starts anew from a savepoint that is not the one it began from. Shards cannot. */
+static Status check_seed(const Site *site, const char *seed_id, Error *err) {
+    const char *path = site->job->plan->settings->recovery_path;
+    if (!path || !*site->seed_id || strcmp(site->seed_id, seed_id) == 0) return OK;
+    error_describe(err, ERR_SQL, site->job->plan->span,
+                   "this job has state in Kafka that did not come from the savepoint %s", path);
+    error_hint(err, "remove 'execution.state-recovery.path'; or go to that savepoint after `weir "
+                    "state delete`");
+    return ERR_SQL;
+}
+
 static Status check_stored(Link *link, Arena *arena, Str bytes, JobRecord *out, Error *err) {
     const Site *site = link->site;
     Reader reader = {.rest = bytes};
@@ -148,6 +159,7 @@ static Status check_stored(Link *link, Arena *arena, Str bytes, JobRecord *out, 
     if (reader.damaged)
         return error_set(err, ERR_IO, NO_SPAN, "topic %s has a record that weir did not write",
                          site->layout->topics[TOPIC_JOB]);
+    TRY(check_seed(site, out->seed_id, err));
     if (!out->is_new) return OK;
     GroupMembers members;
     TRY(admin_list_members(&link->outlet.producer.client, site->layout->name, arena, &members,

@@ -56,14 +56,17 @@ static Status check_source(const PlanNode *scan, Error *err) {
     return ERR_SQL;
 }
 
+bool layout_may_write_twice(const Layout *layout, const PlanNode *sink) {
+    const KafkaConfig *kafka = kafka_config_of(sink);
+    return !sink->sink.table.facts.only_shows_rows &&
+           !(kafka && client_config_same_producer(&kafka->client, layout->client));
+}
+
 /* Kafka's transactions fence nothing else, so a former owner may go on writing there for a while.
  */
-static Status check_sink(const PlanNode *sink, const ClientConfig *home, Error *err) {
+static Status check_sink(const Layout *layout, const PlanNode *sink, Error *err) {
     const PlanTable *table = &sink->sink.table;
-    const KafkaConfig *kafka = kafka_config_of(sink);
-    if (table->facts.only_shows_rows ||
-        (kafka && client_config_same_producer(&kafka->client, home)))
-        return OK;
+    if (!layout_may_write_twice(layout, sink)) return OK;
     if (!table->facts.exactly_once && bears_late_writes(sink)) return OK;
     error_describe(err, ERR_SQL, sink->span,
                    "this job cannot be distributed: `%s` is outside its Kafka transactions, so a "
@@ -72,15 +75,16 @@ static Status check_sink(const PlanNode *sink, const ClientConfig *home, Error *
                    table->facts.exactly_once ? "write rows there a second time"
                                              : "overwrite newer rows there with older ones");
     error_hint(err, "%s",
-               kafka ? "give the job's Kafka sinks the same brokers and client properties"
-                     : "write to a Kafka topic, and copy that with a job that is not distributed");
+               kafka_config_of(sink)
+                   ? "give the job's Kafka sinks the same brokers and client properties"
+                   : "write to a Kafka topic, and copy that with a job that is not distributed");
     return ERR_SQL;
 }
 
-static Status check_tables(const JobPlan *plan, const ClientConfig *home, Error *err) {
+static Status check_tables(const Layout *layout, const JobPlan *plan, Error *err) {
     for (size_t i = 0; i < plan->nodes.count; i++)
         if (plan->nodes.items[i]->kind == &PLAN_SCAN) TRY(check_source(plan->nodes.items[i], err));
-    if (!home) {
+    if (!layout->client) {
         error_describe(err, ERR_SQL, plan->span,
                        "this job cannot be distributed: it has no Kafka table, so there is no "
                        "cluster to deal out its work");
@@ -89,7 +93,7 @@ static Status check_tables(const JobPlan *plan, const ClientConfig *home, Error 
     }
     for (size_t i = 0; i < plan->nodes.count; i++)
         if (plan->nodes.items[i]->kind == &PLAN_SINK)
-            TRY(check_sink(plan->nodes.items[i], home, err));
+            TRY(check_sink(layout, plan->nodes.items[i], err));
     return OK;
 }
 
@@ -157,7 +161,7 @@ Status layout_make(Arena *arena, const Job *job, const char *name, Layout *out, 
     };
     if (settings->checkpoint_interval_ms > 0)
         out->commit_interval_ms = MIN(out->commit_interval_ms, settings->checkpoint_interval_ms);
-    TRY(check_tables(plan, out->client, err));
+    TRY(check_tables(out, plan, err));
     out->stages = stages_plan(arena, plan);
     const char *root = NULL;
     TRY(job_folder_root(arena, settings->checkpoint_dir, &root, err));

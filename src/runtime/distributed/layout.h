@@ -34,5 +34,8 @@ static inline bool layout_has_topic(const Layout *layout, InternalTopic topic) {
     return topic != TOPIC_SHUFFLE || layout->stages.shuffles.count;
 }
 
+/* Whether a sink that keeps its rows is outside the shards' transactions. */
+bool layout_may_write_twice(const Layout *layout, const PlanNode *sink);
+
 MUST_USE Status layout_make(Arena *arena, const Job *job, const char *name, Layout *out,
                             Error *err);

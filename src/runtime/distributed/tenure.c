@@ -2,6 +2,8 @@
 
 #include "base/clock.h"
 
+#include <unistd.h>
+
 enum { TIDY_INTERVAL_MS = 10000 };
 
 static Status confirm_membership(Tenure *tenure, Error *err) {
@@ -53,6 +55,9 @@ static Status open_first(Tenure *tenure, const char *seed_id, Error *err) {
                 tenure->shard->index, site->seed.folder);
     pthread_mutex_lock(&site->seed_lock);
     Status status = open_operators(tenure, &site->seed, err);
+    const char *own = site->layout->own_folder;
+    if (status == OK && own && access(own, F_OK) == 0)
+        status = job_folder_set_moved(own, true, err);
     pthread_mutex_unlock(&site->seed_lock);
     return status;
 }
