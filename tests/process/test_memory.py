@@ -6,7 +6,6 @@ import signal
 import subprocess
 import time
 from pathlib import Path
-from pathlib import Path
 
 import pytest
 
