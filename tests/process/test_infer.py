@@ -188,6 +188,16 @@ AVRO_RECORD = {"order": 7, "tags": {"a": ["b"]}, "day": 1, "next": None}
 AVRO_ROW = {"order": 7, "tags": {"a": ["b"]}, "day": "1970-01-02"}
 
 
+@pytest.mark.parametrize(
+    ("other", "amounts"),
+    [("01.02.2024", "1,5 1,234"), ("10.0.0.1", "1,5 1,234"), ("3,5 stars", "1.5 1.234")],
+)
+def test_only_numbers_show_the_decimal_mark(weir, other, amounts):
+    text = "other;amount\n" + "".join(f"{other};{amount}\n" for amount in amounts.split())
+    definition = infer(weir, write(weir, "t.csv", text))
+    assert [row["amount"] for row in read(weir, definition)] == [1.5, 1.234]
+
+
 def test_an_avro_file_gives_its_schema(weir):
     data = io.BytesIO()
     fastavro.writer(data, AVRO_SCHEMA, [AVRO_RECORD])

@@ -2,6 +2,7 @@
 #include "plan/infer/csv_shape.h"
 #include "plan/infer/guess.h"
 
+#include "base/number_text.h"
 #include "format/text_input.h"
 
 #include <ctype.h>
@@ -68,8 +69,19 @@ typedef struct {
     Str placeholder;
 } Clues;
 
-static void gather_clues(Clues *clues, Str text) {
+/* 01.02.2024, 10.0.0.1 and "3,5 stars" only start as numbers do. */
+static DecimalMark mark_of_number(Arena *arena, Str text) {
     DecimalMark mark = number_decimal_mark(text);
+    NumberParts parts;
+    text = str_trim(text);
+    bool is_number = mark &&
+                     number_respell(&text, lone_marks(mark, (SpellingClues){0}, false), arena) &&
+                     number_split(text, &parts);
+    return is_number ? mark : DECIMAL_UNKNOWN;
+}
+
+static void gather_clues(Arena *arena, Clues *clues, Str text) {
+    DecimalMark mark = mark_of_number(arena, text);
     clues->decimal_commas |= mark == DECIMAL_COMMA;
     clues->decimal_points |= mark == DECIMAL_POINT;
     if (!clues->placeholder.data && is_placeholder(text)) clues->placeholder = text;
@@ -91,7 +103,7 @@ static void settle_spelling(Study *study) {
     for (size_t i = 0; i < study->records.count; i++) {
         const SampledRecord *record = &study->records.items[i];
         for (size_t k = 0; is_body(study, record) && k < record->count; k++)
-            gather_clues(&clues, record->fields[k]);
+            gather_clues(inference->arena, &clues, record->fields[k]);
     }
     SpellingOptions spelling = study->config->spelling;
     if (!spelling.decimal_mark && clues.decimal_commas) {
