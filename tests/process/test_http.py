@@ -228,3 +228,25 @@ def test_a_request_that_drips_is_cut_off_and_a_steady_client_is_not(weir):
 
         site.process.wait_until(drip, "the end of the connection")
     site.process.stop()
+
+
+@pytest.mark.parametrize("count", [21, 101, 1001])
+def test_the_median_delay_of_records_that_come_at_once(weir, kafka, count):
+    topic, now_ms, oldest_s = kafka.topic(), int(time.time() * 1000), 10000
+    ages_ms = [oldest_s * 1000 * i // count for i in range(count, 0, -1)]
+    kafka.produce(topic, [Message({"n": 1}, timestamp_ms=now_ms - age) for age in ages_ms])
+    site = Site(weir, table("t", "n INT", kafka.address, topic, EARLIEST) + "SELECT n FROM t")
+    name = "weir_job_processing_delay_seconds"
+    wait_until(lambda: site.values(name + "_count") == [count], "every record")
+    assert site.values(name, quantile="0.5") == [pytest.approx(oldest_s / 2, rel=0.1)]
+
+
+def test_a_job_waits_while_its_broker_is_away(weir, private_broker):
+    broker, private = private_broker()
+    patient = {"properties.default.api.timeout.ms": 120000}
+    source = table("t", "n INT", private.address, private.topic(), EARLIEST, patient)
+    site = Site(weir, source + "SELECT n FROM t")
+    site.wait_until_ready()
+    broker.kill()
+    wait_until(lambda: site.values("weir_job_phase", phase="waiting") == [1], "the phase")
+    assert (site.get("/readyz").status, site.get("/healthz").status) == (503, 200)

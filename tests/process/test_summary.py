@@ -126,7 +126,9 @@ def test_json_errors_have_their_place(weir):
 
 def test_the_two_signals_of_timeout_are_one_request_to_stop(weir):
     source = "CREATE TABLE t (n INT) WITH ('connector' = 'datagen', 'rows-per-second' = '1000');"
-    job = weir.start(source + "SELECT n FROM t")
-    job.wait_for_rows(1)
-    subprocess.run(["sh", "-c", "kill $0; kill -0 $0; kill $0", str(job.popen.pid)], check=False)
-    assert "summary:" in job.wait().stderr
+    command = ["timeout", "60", weir.binary, "run", "-e", source + "SELECT n FROM t"]
+    pipe = subprocess.PIPE
+    with subprocess.Popen(command, stdout=pipe, stderr=pipe, env=weir.environment) as timeout:
+        timeout.stdout.readline()
+        timeout.terminate()
+        assert b"summary:" in timeout.communicate()[1]

@@ -1,4 +1,5 @@
 #include "base/clock.h"
+#include "base/diagnoses.h"
 #include "plan/changelog.h"
 #include "runtime/epoch_unit.h"
 #include "runtime/metrics/patient.h"
@@ -103,6 +104,7 @@ static const char *why_no_input(const Patient *patient) {
     bool has_read = watch->rows || watch->dead_letters || source->counts.of[RECORDS_READ] ||
                     source->counts.of[RECORDS_SKIPPED];
     if (has_read || silent_ms < doctor->patience_ms) return NULL;
+    if (diagnoses_include(doctor->reporter->diagnoses, DIAGNOSIS_SERVER)) return NULL;
     if (doctor->pipeline->job->shard && (watch->open->ended || !source->splits.count)) return NULL;
     if (watch->open->ended) return why_empty(patient);
     return arena_printf(&doctor->scratch, "`%s` has given no records in %.10g s: %s",
