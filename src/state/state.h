@@ -22,6 +22,7 @@ MUST_USE Status state_claim(StateStore *store, StateLabel label, Heap **out, Err
 /* For dividing state among shards. Nothing may be changed while the store is frozen. */
 
 bool state_exists(const StateStore *store, const char *name);
+const char *state_layout(const StateStore *store, const char *name); /* NULL if there is none. */
 /* Adds an unclaimed copy. */
 void state_copy(StateStore *store, const char *name, const char *name_of_copy);
 void state_rename(StateStore *store, const char *name, const char *new_name);

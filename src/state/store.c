@@ -125,6 +125,11 @@ bool state_exists(const StateStore *store, const char *name) {
     return store_find_state(store, str_of(name));
 }
 
+const char *state_layout(const StateStore *store, const char *name) {
+    const State *state = store_find_state(store, str_of(name));
+    return state ? state->label.layout : NULL;
+}
+
 void state_copy(StateStore *store, const char *name, const char *name_of_copy) {
     const State *from = store_find_state(store, str_of(name));
     StateLabel label = {name_of_copy, from->label.meaning, from->label.layout};
