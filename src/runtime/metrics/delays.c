@@ -121,17 +121,22 @@ static void mark_sinks(Deliveries *deliveries) {
     }
 }
 
+/* A busy topic has many records to a millisecond, which make one sample. */
+static size_t end_of_same_stamp(const Stamps *stamps, size_t first) {
+    size_t end = first;
+    while (end < stamps->records &&
+           stamps->ms[end >> stamps->shift] == stamps->ms[first >> stamps->shift])
+        end += (size_t)1 << stamps->shift;
+    return MIN(end, stamps->records);
+}
+
 void deliveries_expect(Deliveries *deliveries, Delays *split, const Stamps *stamps) {
     int64_t wall_ms = clock_wall_ms(), now_ms = clock_steady_ms();
     bool was_waiting = split->waiting_count;
     deliveries->issued++;
-    size_t stride = (size_t)1 << stamps->shift;
-    for (size_t i = 0; i * stride < stamps->records; i++) {
-        Sample sample = {stamps->ms[i], MIN(stamps->records - i * stride, stride),
-                         deliveries->issued};
-        /* A busy topic has many records to a millisecond. */
-        while ((i + 1) * stride < stamps->records && stamps->ms[i + 1] == sample.stamp_ms)
-            sample.records += MIN(stamps->records - ++i * stride, stride);
+    for (size_t first = 0, end; first < stamps->records; first = end) {
+        end = end_of_same_stamp(stamps, first);
+        Sample sample = {stamps->ms[first >> stamps->shift], end - first, deliveries->issued};
         if (sample.stamp_ms <= 0) continue;
         for (Delays *delays = split; delays; delays = delays->part_of)
             history_add(&delays->processing, now_ms, wall_ms - sample.stamp_ms, sample.records);

@@ -66,11 +66,29 @@ static void a_commit_delivers_what_came_before_its_barrier(void **state) {
     delays_free(split);
 }
 
+static void samples_stand_for_each_record_once(void **state) {
+    (void)state;
+    Deliveries *deliveries = deliveries_new(&(Pipeline){0});
+    Delays *split = delays_new(NULL);
+    uint64_t records = 0;
+    for (size_t count = 1; count < 3000; count += count / 3 + 1) {
+        Stamps stamps = {.records = count};
+        for (size_t i = 0; i < count; i++)
+            if (stamps_want(&stamps, i)) stamps_add(&stamps, i, 1 + (int64_t)i / 100);
+        deliveries_expect(deliveries, split, &stamps);
+        records += count;
+        assert_int_equal(delays_read(split, 0).processing.overall.records, records);
+    }
+    deliveries_free(deliveries);
+    delays_free(split);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_quantile_is_near_at_every_scale),
         cmocka_unit_test(old_delays_leave_the_recent_figures),
         cmocka_unit_test(a_commit_delivers_what_came_before_its_barrier),
+        cmocka_unit_test(samples_stand_for_each_record_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
