@@ -246,6 +246,16 @@ def test_stored_topics_open_and_newer_or_emptied_ones_are_refused(weir, kafka):
     assert "record has been deleted" in job.start(WIDE).wait(status=1).stderr
 
 
+def test_an_edit_is_refused_even_where_shard_0_has_no_state(weir, kafka):
+    sql = f"""{settings(unique("job"), shards=2)}
+        CREATE TABLE t (k INT, n INT) WITH ({on_topic(kafka, kafka.topic())}, {BOUNDED});
+        SELECT k, COUNT(*) FROM t GROUP BY k;"""
+    weir.run(sql, "--distributed")
+    edited = sql.replace(f", {BOUNDED}", "")
+    refusal = weir.run(edited, "--distributed", "-D", "table.exec.state.ttl=1 d", status=1)
+    assert "is now stored in another way" in refusal.stderr
+
+
 def test_a_topic_that_would_forget_rows_is_refused(weir, kafka):
     name = unique("job")
     kafka.topic(2, {"retention.ms": "60000"}, f"weir-{name}-shuffle")

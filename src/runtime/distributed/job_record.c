@@ -2,29 +2,42 @@
 
 #include "base/hash.h"
 #include "plan/spread.h"
+#include "runtime/shards/shard_states.h"
+#include "state/state.h"
 
 /* A state or a shuffle. Rows that it holds make sense only as long as its meaning stays. */
 typedef struct {
     const char *name, *meaning;
     const Shuffle *shuffle; /* NULL for a state. */
+    const char *layout;     /* Of a state, once its operator is open; else NULL. */
 } Part;
 
 typedef LIST(Part) Parts;
 
-static Parts list_parts(Arena *arena, const Site *site) {
+static const char *find_layout(Arena *arena, const StateStore *store, const PlanNode *node) {
+    const char *layout = NULL;
+    for (size_t depth = 0; store && !layout && depth <= SHARD_MAX_DEPTH; depth++)
+        layout =
+            state_layout(store, shard_state_name(arena, node->state_name, (KeyShard){0, depth}));
+    return layout;
+}
+
+/* `store` is shard 0's, or NULL. */
+static Parts list_parts(Arena *arena, const Site *site, const StateStore *store) {
     Parts parts = {0};
     const JobPlan *plan = site->job->plan;
     for (size_t i = 0; i < plan->nodes.count; i++) {
         const PlanNode *node = plan->nodes.items[i];
         if (node->kind->state_kind && plan_spread(arena, node) != SPREAD_ANYHOW)
             LIST_PUSH(arena, &parts,
-                      {arena_printf(arena, "the %s", node->state_name), node->state_meaning, NULL});
+                      {arena_printf(arena, "the %s", node->state_name), node->state_meaning, NULL,
+                       find_layout(arena, store, node)});
     }
     const Stages *stages = &site->layout->stages;
     for (size_t i = 0; i < stages->shuffles.count; i++)
         LIST_PUSH(arena, &parts,
                   {stages->shuffles.items[i].name, stages->shuffles.items[i].meaning,
-                   &stages->shuffles.items[i]});
+                   &stages->shuffles.items[i], NULL});
     return parts;
 }
 
@@ -44,21 +57,8 @@ static void write_part(Arena *arena, const Part *part, Buffer *out) {
     size_t start = packed_begin_string(out);
     for (size_t i = 0; i < columns.count; i++)
         buffer_put_int(out, (int64_t)part->shuffle->rows.tags[columns.items[i]]);
+    if (part->layout) buffer_put_int(out, (int64_t)hash_bytes(str_of(part->layout)));
     packed_end_string(out, start);
-}
-
-Status job_record_send(Link *link, const JobRecord *record, Error *err) {
-    Arena arena = {0};
-    Buffer bytes = {0};
-    buffer_put_int(&bytes, TOPIC_FORMAT_VERSION);
-    buffer_put_str(&bytes, str_of(link->site->layout->fingerprint));
-    buffer_put_str(&bytes, str_of(record->seed_id));
-    Parts parts = list_parts(&arena, link->site);
-    for (size_t i = 0; i < parts.count; i++) write_part(&arena, &parts.items[i], &bytes);
-    Status status = link_send(link, TOPIC_JOB, 0, STR("job"), buffer_view(&bytes), err);
-    buffer_free(&bytes);
-    arena_free(&arena);
-    return status;
 }
 
 static const Part *find_part(Parts parts, Str name) {
@@ -84,6 +84,9 @@ static const char *find_misfit(Arena *arena, Parts parts, Reader *stored) {
         return arena_printf(arena, "%.*s was (%.*s), and is now %s", STR_ARGS(name),
                             STR_ARGS(meaning),
                             part ? arena_printf(arena, "(%s)", part->meaning) : "gone");
+    if (part->layout && tags.size && !has_tag(tags, hash_bytes(str_of(part->layout))))
+        return arena_printf(arena, "%s is now stored in another way (%s)", part->name,
+                            part->layout);
     IndexList columns = carried_columns(arena, part->shuffle);
     for (size_t i = 0; i < columns.count; i++)
         if (!has_tag(tags, part->shuffle->rows.tags[columns.items[i]]))
@@ -93,10 +96,11 @@ static const char *find_misfit(Arena *arena, Parts parts, Reader *stored) {
 }
 
 /* No process sees all the shards, so a part must fit even if it happens to be empty. */
-static Status check_edit(Arena *arena, const Site *site, Reader stored, Error *err) {
+static Status check_edit(Arena *arena, const Site *site, const StateStore *store, Reader stored,
+                         Error *err) {
     const Job *job = site->job;
     if (job->host->accept_state_loss || job->plan->settings->ignore_unclaimed_state) return OK;
-    Parts parts = list_parts(arena, site);
+    Parts parts = list_parts(arena, site, store);
     const char *misfit = NULL;
     while (!misfit && stored.rest.size && !stored.damaged)
         misfit = find_misfit(arena, parts, &stored);
@@ -107,6 +111,20 @@ static Status check_edit(Arena *arena, const Site *site, Reader stored, Error *e
                "undo the edit; or drop those rows and keep the rest with --accept-state-loss; or "
                "start over after `weir state delete`");
     return ERR_SQL;
+}
+
+Status job_record_send(Link *link, Arena *arena, const JobRecord *record, const StateStore *store,
+                       Error *err) {
+    TRY(check_edit(arena, link->site, store, (Reader){.rest = record->parts}, err));
+    Buffer bytes = {0};
+    buffer_put_int(&bytes, TOPIC_FORMAT_VERSION);
+    buffer_put_str(&bytes, str_of(link->site->layout->fingerprint));
+    buffer_put_str(&bytes, str_of(record->seed_id));
+    Parts parts = list_parts(arena, link->site, store);
+    for (size_t i = 0; i < parts.count; i++) write_part(arena, &parts.items[i], &bytes);
+    Status status = link_send(link, TOPIC_JOB, 0, STR("job"), buffer_view(&bytes), err);
+    buffer_free(&bytes);
+    return status;
 }
 
 Status job_check_members(const Site *site, GroupMembers members, Error *err) {
@@ -165,7 +183,8 @@ static Status check_stored(Link *link, Arena *arena, Str bytes, JobRecord *out, 
     TRY(admin_list_members(&link->outlet.producer.client, site->layout->name, arena, &members,
                            err));
     TRY(job_check_members(site, members, err));
-    return check_edit(arena, site, reader, err);
+    out->parts = reader.rest;
+    return check_edit(arena, site, NULL, reader, err);
 }
 
 Status job_record_await(Link *link, Arena *arena, JobRecord *out, Error *err) {

@@ -12,11 +12,14 @@
 typedef struct {
     bool is_new;         /* Shard 0 has yet to write it. */
     const char *seed_id; /* Of the checkpoint that the job started from; or empty. */
+    Str parts;           /* The states and shuffles of the script before, if this one is new. */
 } JobRecord;
 
 /* Returns once the shard may start. The result lives in `arena`. */
 MUST_USE Status job_record_await(Link *link, Arena *arena, JobRecord *out, Error *err);
-MUST_USE Status job_record_send(Link *link, const JobRecord *record, Error *err);
+/* Refuses an edit that lays some state out anew, which only the open operators can tell. */
+MUST_USE Status job_record_send(Link *link, Arena *arena, const JobRecord *record,
+                                const StateStore *store, Error *err);
 
 /* Refuses this process if a member of the job's group runs another script. */
 MUST_USE Status job_check_members(const Site *site, GroupMembers members, Error *err);

@@ -159,7 +159,8 @@ Status tenure_open(Tenure *tenure, HeldShard *shard, const Job *job, Error *err)
     JobRecord job_record;
     TRY(job_record_await(link, &tenure->arena, &job_record, err));
     TRY(restore(tenure, &job_record, err));
-    if (job_record.is_new) TRY(job_record_send(link, &job_record, err));
+    if (job_record.is_new)
+        TRY(job_record_send(link, &tenure->arena, &job_record, pipeline->state, err));
     TRY(coordinator_begin_run(&tenure->coordinator, pipeline, "", err));
     tenure->tidy_at_ms = clock_steady_ms() + TIDY_INTERVAL_MS;
     return pipeline_start(pipeline, &tenure->coordinator.barrier, err);
