@@ -125,7 +125,7 @@ bool property_is_secret(Str key) {
                                               "accountkey", "accesskey"};
     return has_any_mark(key, marks, COUNT_OF(marks)) ||
            has_any_mark(key, cloud_marks, COUNT_OF(cloud_marks)) ||
-           str_equal_nocase(key, STR("sig")); /* Of a signed URL. */
+           str_equal_nocase(key, STR("sig")) || str_equal_nocase(key, STR("auth")); /* In URLs. */
 }
 
 typedef struct {

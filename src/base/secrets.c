@@ -103,7 +103,7 @@ static bool may_have_login(Str scheme) {
 
 /* Whether the word from `start` to `end` opens a string such as 'user:password@host'. */
 static bool opens_login(Str text, size_t start, size_t end) {
-    if (start == end || (start && !is_at(text, start - 1, "'")) || !is_at(text, end, ":"))
+    if (start == end || (start && !is_at(text, start - 1, "',")) || !is_at(text, end, ":"))
         return false;
     return is_at(text, find_end(text, end + 1, '\'', "@:/ \n"), "@");
 }

@@ -229,6 +229,8 @@ SECRETS = [
     "'url' = 'jdbc:sqlserver://host;password={hun;ter2}'",
     "'url' = 'user:hunter2@host'",
     "'url' = 'https://host/blob?sig=hunter2'",
+    "'url' = 'https://host/blob?auth=hunter2'",
+    "'hosts' = 'one:9092,user:hunter2@two:9092'",
     "'headers.Authorization' = 'Bearer hunter2'",
     "'fs.azure.account.key.store' = 'hunter2'",
     "'url' = 'http://user:hun ter2@host'",
@@ -250,3 +252,14 @@ def test_a_condition_on_a_column_is_no_secret(weir):
     assert "passengers = 3 AND" in weir.refusal(
         NUMBERS + "SELECT n FROM t WHERE ^passengers = 3 AND TRUE"
     )
+
+
+def test_a_login_among_the_brokers_is_refused_and_not_shown(weir):
+    refusal = weir.run(
+        """CREATE TABLE t (n INT) WITH ('connector' = 'kafka', 'topic' = 't', 'format' = 'json',
+           'properties.bootstrap.servers' = 'user:hunter2@localhost:1',
+           'scan.startup.mode' = 'earliest-offset'); SELECT * FROM t""",
+        status=1,
+    ).stderr
+    assert "'properties.sasl.jaas.config'" in refusal
+    assert "hunter2" not in refusal
