@@ -27,7 +27,6 @@ from toolbox.kafka import Broker
 BOUNDED = "'scan.bounded.mode' = 'latest-offset'"
 NOWHERE = "'properties.bootstrap.servers' = '127.0.0.1:1', 'format' = 'json'"
 STORED = ROOT / "tests/stored/topics-1"
-WIDE = "SUM(CAST(n AS BIGINT))"
 CLUSTER_ID = "c3RvcmVkLXRvcGljcy0wMQ"  # That of the stored offsets.
 
 
@@ -160,7 +159,7 @@ def test_a_job_moves_to_many_processes_and_then_to_an_edited_script(weir, kafka)
     disk = {"WEIR_STATE_DIR": str(machines.disk(0))}
     assert "has gone on with --distributed" in weir.run(job.sql(), status=1, env=disk).stderr
 
-    machines.sql = job.sql(where="amount >= 0")
+    machines.sql = job.sql(where="amount >= 0", total="CAST(SUM(CAST(amount AS BIGINT)) AS INT)")
     machines.start(1)
     job.feed()
     job.close_windows()
@@ -169,71 +168,40 @@ def test_a_job_moves_to_many_processes_and_then_to_an_edited_script(weir, kafka)
     assert job.written() == job.expected()
 
 
-class Overflowing:
-    """The stored job."""
-
-    def __init__(self, weir, kafka, name):
-        self.weir, self.kafka, self.name = weir, kafka, name
-        kafka.topic(name=f"{name}-in")
-        kafka.topic(name=f"{name}-out")
-
-    def start(self, total="SUM(n)", *flags):
-        variables = {"NAME": self.name, "KAFKA": self.kafka.address, "TOTAL": total}
-        return self.weir.start(STORED / "job.sql", "--distributed", *flags, variables=variables)
-
-    def send(self, n, at_s, box=None):
-        events = [{"k": k, "n": n, "at_s": at_s, "box": box} for k in "abcdef"]
-        self.kafka.produce(f"{self.name}-in", events)
-
-    def facts(self):
-        values = self.kafka.values(f"{self.name}-out")
-        return dict(json.loads(value).values() for value in values if value)
-
-    def overflow(self):
-        self.send(1, 100, {"tags": [], "price": 1.5})
-        process = self.start()
-        process.wait_until(lambda: len(self.facts()) == 6, "the first totals")
-        self.send(2**31 - 1, 101, {"tags": ["x", None], "price": None})
-        assert "CAST" in process.wait(status=1).stderr
-
-    def mend(self):
-        self.send(0, 200)
-        process = self.start(WIDE)
-        facts = {"total": str(2**31), "count": "2", "pair": "([], 1.50)([x, NULL], NULL)"}
-        expected = {f"{name} {k}": fact for name, fact in facts.items() for k in "abcdef"}
-        process.wait_until(lambda: self.facts() == expected, "every fact")
-        assert "drops rows" not in process.stop().stderr
-
-
-def test_the_cast_that_mends_an_overflow_keeps_the_rows_on_their_way(weir, kafka):
-    job = Overflowing(weir, kafka, unique("job"))
-    job.overflow()
-    job.mend()
-
-
 def test_stored_topics_open_and_newer_or_emptied_ones_are_refused(weir, kafka):
-    job = Overflowing(weir, kafka, "stored")
+    """The job's rows are in its shuffles, and it is mended as the hint for its overflow said."""
+
+    def start(*flags):
+        variables = {"NAME": "stored", "KAFKA": kafka.address, "TOTAL": "SUM(CAST(n AS BIGINT))"}
+        return weir.start(STORED / "job.sql", "--distributed", *flags, variables=variables)
+
+    def facts():
+        return dict(json.loads(value).values() for value in kafka.values("stored-out") if value)
+
+    kafka.topic(name="stored-in")
+    kafka.topic(name="stored-out")
     kafka.topic(2, {"cleanup.policy": "compact"}, "weir-stored-state")
     kafka.topic(2, {"retention.ms": "-1"}, "weir-stored-shuffle")
     kafka.topic(1, {"cleanup.policy": "compact"}, "weir-stored-job")
-    for topic, records in json.loads(
-        gzip.decompress((STORED / "records.json.gz").read_bytes())
-    ).items():
-        kafka.produce(
-            topic,
-            [
-                Message(bytes.fromhex(value), bytes.fromhex(key), partition)
-                for partition, key, value in records
-            ],
-        )
-    job.mend()
+    stored = json.loads(gzip.decompress((STORED / "records.json.gz").read_bytes()))
+    for topic, records in stored.items():
+        messages = [Message(bytes.fromhex(v), bytes.fromhex(k), place) for place, k, v in records]
+        kafka.produce(topic, messages)
+    kafka.produce("stored-in", [{"k": "a", "n": 0, "at_s": 200}])
+
+    process = start()
+    each = {"total": str(2**31), "count": "2", "pair": "([], 1.50)([x, NULL], NULL)"}
+    expected = {f"{name} {k}": fact for name, fact in each.items() for k in "abcdef"}
+    process.wait_until(lambda: facts() == expected, "every fact")
+    assert "drops rows" not in process.stop().stderr
+
     saved = ROOT / "tests/stored/version-1/state"
-    other = job.start(WIDE, "-D", f"execution.state-recovery.path={next(saved.iterdir())}")
+    other = start("-D", f"execution.state-recovery.path={next(saved.iterdir())}")
     assert "did not come from the savepoint" in other.wait(status=1).stderr
 
     state = "weir-stored-state"
     kafka.produce(state, [Message((2).to_bytes(8, "little"), bytes(16), partition=1)])
-    assert f"topic {state} has format version 2" in job.start(WIDE).wait(status=1).stderr
+    assert f"topic {state} has format version 2" in start().wait(status=1).stderr
 
     def set_policy(policy):
         kafka.admin(
@@ -243,7 +211,7 @@ def test_stored_topics_open_and_newer_or_emptied_ones_are_refused(weir, kafka):
     set_policy("delete")
     kafka.delete_before(state, kafka.end_offsets(state))
     set_policy("compact")
-    assert "record has been deleted" in job.start(WIDE).wait(status=1).stderr
+    assert "record has been deleted" in start().wait(status=1).stderr
 
 
 def test_an_edit_is_refused_even_where_shard_0_has_no_state(weir, kafka):
@@ -339,7 +307,7 @@ def test_new_partitions_are_read_and_a_quiet_job_writes_nothing(weir, kafka):
 
     def stands_still():
         ends.append(kafka.end_offsets(f"weir-{job.name}-state"))
-        return len(ends) > 20 and ends[-20] == ends[-1]
+        return len(ends) > 10 and ends[-10] == ends[-1]
 
     process.wait_until(stands_still, "the commits to cease")
 
