@@ -138,7 +138,7 @@ const Option setting_options[] = {
     {.key = "weir.spill-dir",
      OPT_STRING(Settings, spill_dir),
      .doc = "The folder, on a local disk, for state beyond the memory budget. Unset: the job's "
-            "checkpoint folder, else `$TMPDIR`, else `/var/tmp`."},
+            "checkpoint folder or distributed cache, else `$TMPDIR`, else `/var/tmp`."},
     {.key = "weir.shard-from",
      OPT_BYTES(Settings, shard_bytes),
      .fallback = "8 mb",
