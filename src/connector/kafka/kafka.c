@@ -136,6 +136,10 @@ static Status configure_client(const Planning *planning) {
     if (!str_trim(str_of(client->servers)).size)
         return refuse(planning, "properties.bootstrap.servers",
                       "'properties.bootstrap.servers' names no broker");
+    if (strchr(client->servers, '@'))
+        return refuse(
+            planning, "properties.bootstrap.servers",
+            "a broker's address takes no login; that goes in 'properties.sasl.jaas.config'");
     if (client->group && !*client->group) client->group = NULL;
     if (client->embedded && client->security.protocol != PROTOCOL_PLAINTEXT)
         return refuse(planning, "properties.security.protocol",
