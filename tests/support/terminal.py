@@ -56,7 +56,8 @@ class Terminal:
         self._master, self._slave = os.openpty()
         self._set_size(*size)
         self.popen = subprocess.Popen(
-            ["setsid", "--ctty", *command],
+            # Tests that run in the background would hand on SIGINT and SIGQUIT as ignored.
+            ["env", "--default-signal", "setsid", "--ctty", *command],
             cwd=cwd,
             env=env,
             **{"stdin": self._slave, "stdout": self._slave, "stderr": self._slave, **popen},
