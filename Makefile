@@ -45,7 +45,7 @@ test: configure-tests $(VENV)/installed
 
 # For a build with -DWEIR_SANITIZE=thread: the tests in which threads share work.
 test-threads: configure-tests $(VENV)/installed
-	@cmake --build $(BUILD) --target weir api_stream_process_test
+	@cmake --build $(BUILD) --target weir weir_shared api_stream_process_test
 	$(BUILD)/unit/api_stream_process_test
 	WEIR=$(BUILD)/weir $(PYTEST) -m threads
 

@@ -15,7 +15,11 @@ from toolbox.cache import ROOT
 LIBRARY = BINARY.with_name("libweir.so")
 _LINKED = subprocess.run(["ldd", LIBRARY], capture_output=True, text=True).stdout
 SANITIZED = bool(re.search(r"lib[at]san", _LINKED))
-ENVIRONMENT = {"WEIR_LIBRARY": str(LIBRARY), "PYTHONPATH": str(ROOT / "python")}
+ENVIRONMENT = {
+    "WEIR": str(BINARY),
+    "WEIR_LIBRARY": str(LIBRARY),
+    "PYTHONPATH": str(ROOT / "python"),
+}
 if SANITIZED:
     # The sanitizer must be loaded first, and libstdc++ before it looks for __cxa_throw.
     ENVIRONMENT["LD_PRELOAD"] = " ".join(
