@@ -21,6 +21,8 @@ CLIENT_TESTS = $(wildcard $(patsubst %,tests/process/test_%.py,*kafka* redis_* o
 # Many tests wait for a server, so there are more of them at once than cores.
 PYTEST = $(VENV)/bin/pytest --quiet --numprocesses $$(($(JOBS) * 2)) --dist worksteal
 VARIANTS ?= all
+# How far the static analyser follows each function. This is its own default.
+ANALYSIS_STEPS ?= 225000
 REFERENCE_PAGES = functions options
 
 .PHONY: weir demo test differential bench docs lint lint-quick lint-tidy format clean configure-tests
@@ -104,7 +106,8 @@ lint-quick: $(VENV)/installed
 lint-tidy: configure-tests
 	@scripts/install lint
 	@echo clang-tidy; ls -S $(filter-out %.h,$(C_FILES)) | \
-		xargs -n 1 -P $(JOBS) clang-tidy -p $(BUILD) --quiet --extra-arg=-fno-caret-diagnostics
+		xargs -n 1 -P $(JOBS) clang-tidy -p $(BUILD) --quiet --extra-arg=-fno-caret-diagnostics \
+		$(addprefix --extra-arg=,-Xclang -analyzer-config -Xclang max-nodes=$(ANALYSIS_STEPS))
 
 format: $(VENV)/installed
 	@scripts/install lint

@@ -31,7 +31,7 @@ static void renew_binder(weir_session *session) {
 }
 
 Step step_in(weir_session *session, const char *call) {
-    if (!session_is_free(session)) return (Step){0};
+    if (!session || !session_is_free(session)) return (Step){0};
     Chain *chain = &session->chain;
     Step step = {.session = session, .arena = &session->arena};
     if (chain->mistake.status != OK) return step;
