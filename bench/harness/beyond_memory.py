@@ -5,13 +5,15 @@ import sys
 import time
 from pathlib import Path
 
-from harness.engines import Cost, Engine, Flink, Weir
+from harness.engines import Flink, Weir
 from harness.parts import Bench
 from toolbox.flink import VERSION
 
 KEYS = 8_000_000
 BUDGET_MB = 512
 SAMPLED = 100_003
+STRIDES = (7_368_787, 2_750_159)
+FLINK_PATIENCE = 4  # It is stopped once it has taken this many times as long as weir.
 
 TABLE = """
 CREATE TABLE `{name}` (
@@ -19,9 +21,6 @@ CREATE TABLE `{name}` (
 ) WITH ('connector' = 'filesystem', 'path' = '{path}', 'format' = 'csv');
 """
 SETTINGS = """
-SET 'execution.checkpointing.interval' = '10 s';
-SET 'execution.checkpointing.incremental' = 'true';
-SET 'execution.checkpointing.dir' = 'file://{folder}';
 SET 'state.backend.type' = 'rocksdb';
 SET 'taskmanager.memory.managed.size' = '{budget} mb';
 CREATE TABLE picked (k BIGINT, n BIGINT, payload STRING) WITH ('connector' = 'print');
@@ -41,6 +40,11 @@ QUERIES = {
 class FlinkOnRocksDb(Flink):
     more_artifacts = (f"org.apache.flink:flink-statebackend-rocksdb:{VERSION}",)
 
+    def command(self) -> list[str]:
+        """Its files go to the scratch folder, since a Flink that is stopped leaves them."""
+        java, *rest = super().command()
+        return [java, f"-Djava.io.tmpdir={self.scratch.folder}", *rest]
+
 
 class WeirInBudget(Weir):
     def command(self) -> list[str]:
@@ -48,7 +52,7 @@ class WeirInBudget(Weir):
 
 
 def _write_inputs(folder: Path) -> str:
-    orders = {"first": [7_368_787], "second": [2_750_159], "both": [7_368_787, 2_750_159]}
+    orders = {"first": STRIDES[:1], "second": STRIDES[1:], "both": STRIDES}
     tables = ""
     for name, strides in orders.items():
         path = folder / f"{name}.csv"
@@ -59,49 +63,94 @@ def _write_inputs(folder: Path) -> str:
     return tables
 
 
-def _cost_and_rows(engine: Engine, script: Path) -> tuple[Cost, set[str]]:
-    rows = script.with_suffix(".rows")
-    with rows.open("w") as output:
-        cost = engine.process_cost(script, output=output)
-    return cost, set(rows.read_text().splitlines())
+def _right_rows(name: str) -> set[str]:
+    to_first = STRIDES[1] * pow(STRIDES[0], -1, KEYS)
+    rows = set()
+    for second in range(KEYS):
+        first = second * to_first % KEYS
+        total = first + second + (KEYS if name == "aggregate" else 0)
+        if total % SAMPLED:
+            continue
+        left, right, later = (str(n + 10**9) for n in (first, second, second + KEYS))
+        payload = later * 46 if name == "aggregate" else left * 30 + right * 30
+        rows.add(f"[{second * STRIDES[1] % KEYS}, {total}, {payload}]")
+    return rows
 
 
-def _rows_across_a_kill(weir: Weir, script: Path) -> set[str]:
+def _check(who: str, lines: str, right: set[str]) -> None:
+    if {line[2:] for line in lines.splitlines()} != right:
+        sys.exit(f"{who} gave wrong rows")
+
+
+def _flink_wall_s(
+    flink: Flink, script: Path, right: set[str], limit_s: float | None
+) -> float | None:
+    """None if it was stopped at the limit."""
+    command, environment = [*flink.command(), str(script)], flink.fresh_environment()
+    start = time.perf_counter()
+    try:
+        done = subprocess.run(
+            command, env=environment, capture_output=True, text=True, timeout=limit_s, check=True
+        )
+    except subprocess.TimeoutExpired:
+        return None
+    _check("Flink", done.stdout, right)
+    return time.perf_counter() - start
+
+
+def _has_large_checkpoint(state: Path) -> bool:
+    """Any but the one with which a run begins."""
+    return len(list(state.glob("*/*.checkpoint"))) > 1
+
+
+def _rows_across_a_kill(weir: Weir, script: Path) -> str:
     """Kills the job once a checkpoint holds its state beyond the budget, and runs it again."""
     state = weir.scratch.folder / "state"
-    environment, command = weir.fresh_environment(), [*weir.command(), str(script)]
+    environment = weir.fresh_environment()
+    often, seldom = (
+        [*weir.command(), "-D", f"execution.checkpointing.interval={interval}", str(script)]
+        for interval in ("10s", "1h")
+    )
     with script.with_suffix(".rows").open("w+") as rows:
-        with subprocess.Popen(command, env=environment, stdout=rows, stderr=subprocess.PIPE) as job:
-            while job.poll() is None and len(list(state.glob("*/*.checkpoint"))) < 2:
+        with subprocess.Popen(often, env=environment, stdout=rows, stderr=subprocess.PIPE) as job:
+            while job.poll() is None and not _has_large_checkpoint(state):
                 time.sleep(0.1)
             job.kill()
-        again = subprocess.run(command, env=environment, stdout=rows, stderr=subprocess.PIPE)
+        again = subprocess.run(seldom, env=environment, stdout=rows, stderr=subprocess.PIPE)
         if again.returncode or b"resuming from checkpoint" not in again.stderr:
             sys.exit(f"the job did not resume after the kill:\n{again.stderr.decode()}")
         rows.seek(0)
-        return set(rows.read().splitlines())
+        return rows.read()
+
+
+def _weir_wall_s(weir: Weir, script: Path, right: set[str]) -> float:
+    _check("weir, killed and resumed,", _rows_across_a_kill(weir, script), right)
+    with script.with_suffix(".rows").open("w+") as rows:
+        cost = weir.process_cost(script, output=rows)
+        rows.seek(0)
+        _check("weir", rows.read(), right)
+    print(
+        f"{script.stem:18}weir: {cost.wall_s:.0f} s, {cost.cpu_s:.0f} CPU s, {cost.peak_mb:.0f} MB",
+        flush=True,
+    )
+    return cost.wall_s
 
 
 def beyond_memory(bench: Bench) -> None:
-    scratch = bench.scratch
-    weir = WeirInBudget(scratch, bench.weir.binary)
-    engines = [weir if e.name == "weir" else FlinkOnRocksDb(scratch) for e in bench.engines]
-    tables = _write_inputs(scratch.folder)
-    tables += SETTINGS.format(folder=scratch.folder / "state", budget=BUDGET_MB)
+    scratch, names = bench.scratch, [engine.name for engine in bench.engines]
+    tables = _write_inputs(scratch.folder) + SETTINGS.format(budget=BUDGET_MB)
     print(f"\n4 GB of state in {BUDGET_MB} MB (goals: 3x Flink's speed; {BUDGET_MB * 1.15:.0f} MB)")
-    print(f"{'workload':18}{'engine':9}{'CPU s':>9}{'wall s':>9}{'peak MB':>9}")
     for name, query in QUERIES.items():
-        script = scratch.folder / f"beyond-memory-{name}.sql"
+        script, right = scratch.folder / f"{name}.sql", _right_rows(name)
         script.write_text(f"{tables}{query};\n")
-        costs, results = [], [_rows_across_a_kill(weir, script)] if weir in engines else []
-        for engine in engines:
-            cost, rows = _cost_and_rows(engine, script)
-            print(f"{name:18}{engine.name:9}{cost.cpu_s:9.1f}{cost.wall_s:9.1f}{cost.peak_mb:9.0f}")
-            costs.append(cost)
-            results.append(rows)
-        if not results[0] or any(rows != results[0] for rows in results):
-            sys.exit(f"{name}: the results differ")
-        if len(costs) == 2:
-            ours, theirs = costs
-            ratios = f"{theirs.cpu_s / ours.cpu_s:8.1f}x{theirs.wall_s / ours.wall_s:8.1f}x"
-            print(f"{name:18}{'ratio':9}{ratios}", flush=True)
+        limit_s = None
+        if "weir" in names:
+            limit_s = FLINK_PATIENCE * _weir_wall_s(
+                WeirInBudget(scratch, bench.weir.binary), script, right
+            )
+        if "flink" in names:
+            wall_s = _flink_wall_s(FlinkOnRocksDb(scratch), script, right, limit_s)
+            figure = (
+                f"{wall_s:.0f} s" if wall_s else f"not done after {FLINK_PATIENCE}x weir's time"
+            )
+            print(f"{name:18}flink: {figure}", flush=True)
