@@ -235,6 +235,7 @@ static void write_and_remember(Rows *rows, const Pattern *pattern, ZonedTime tim
 
 static void write_time(Rows *rows, const Pattern *pattern, ZonedTime time) {
     enum { FIRST_YEAR_DAY = -719162, LAST_YEAR_DAY = 2932896 }; /* The years 1 to 9999. */
+    assert(rows->text); /* Only functions that give text come here. */
     bool is_ordinary =
         time.wall >= FIRST_YEAR_DAY * MILLIS_PER_DAY && time.wall <= LAST_YEAR_DAY * MILLIS_PER_DAY;
     if (is_ordinary && pattern == &rows->plan->usual) {
