@@ -100,7 +100,7 @@ class Bench:
         heading("weir with the JSON keys in a new order on every line", "keys")
         for workload in workloads:
             rows, results, costs = workload.rows(self.events), {}, {}
-            for label, kind in (("in order", "auctions"), ("shuffled", "shuffled")):
+            for label, kind in (("in order", "auctions"), ("shuffled", "auctions-shuffled")):
                 script = self.scratch.printing_script(workload, self._checked_rows(workload), kind)
                 results[label] = self.weir.final_table(script)
                 job = partial(self.scratch.timed_script, workload, kind=kind)

@@ -37,7 +37,8 @@ class Scratch:
         self.output = folder / "output"
         self.seed = seed
         self._generator = folder / "generate"
-        subprocess.run(["cc", "-O2", "-o", self._generator, BENCH / "generate.c"], check=True)
+        sources = (BENCH / "generate").glob("*.c")
+        subprocess.run(["cc", "-O2", "-o", self._generator, *sources], check=True)
 
     def data(self, kind: str, rows: int) -> Path:
         path = self.folder / f"{kind}-{rows}"

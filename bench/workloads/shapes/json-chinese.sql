@@ -1,0 +1,5 @@
+-- Chinese text, read and written.
+-- input: auctions-chinese
+-- rows: 1000000
+-- sink: json
+SELECT auction, bidder, price, channel, url, note, ts FROM bids WHERE price >= 1000

@@ -1,0 +1,5 @@
+-- 200 columns of CSV, read and written.
+-- input: wide-csv
+-- rows: 150000
+-- sink: csv
+SELECT * FROM machines WHERE state_1 = 'running'
