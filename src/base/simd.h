@@ -32,6 +32,10 @@ static inline bool simd_has_avx2(void) {
     return CPU_FEATURE_ACTIVE(AVX2) && CPU_FEATURE_ACTIVE(BMI2) && CPU_FEATURE_ACTIVE(LZCNT) &&
            CPU_FEATURE_ACTIVE(MOVBE);
 }
+static inline bool simd_has_avx512(void) {
+    return simd_has_avx2() && CPU_FEATURE_ACTIVE(AVX512BW) && CPU_FEATURE_ACTIVE(AVX512_VBMI) &&
+           CPU_FEATURE_ACTIVE(AVX512_VBMI2);
+}
 #define SIMD_PICK(name) (simd_has_avx2() ? name##_avx2 : name##_baseline)
 #else
 #define SIMD_PICK(name) name##_baseline

@@ -44,8 +44,7 @@ JsonIndexer json_index_baseline, json_index_avx2, json_index_avx512;
 
 static inline JsonIndexer *json_pick_indexer(void) {
 #ifdef __x86_64__
-    if (simd_has_avx2() && CPU_FEATURE_ACTIVE(AVX512BW) && CPU_FEATURE_ACTIVE(AVX512_VBMI2))
-        return json_index_avx512;
+    if (simd_has_avx512()) return json_index_avx512;
 #endif
     return SIMD_PICK(json_index);
 }

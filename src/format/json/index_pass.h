@@ -1,9 +1,9 @@
 /* index_pass.h: the pass of index.h, which index_simd.c and index_avx512.c each compile. */
 #pragma once
 
+#include "base/block.h"
 #include "base/json_escape.h"
 #include "base/memory.h"
-#include "format/json/block.h"
 
 enum {
     BLOCKS_PER_ROUND = 8,
@@ -17,19 +17,11 @@ typedef struct {
     Needle newline, carriage_return, tab, nothing;
 } Needles;
 
-#define EVERY(byte)                                                                                \
-    {                                                                                              \
-        { [0 ... BLOCK_BYTES - 1] = (byte) }                                                       \
-    }
 static const Needles NEEDLES = {
     EVERY('"'),  EVERY('\\'), EVERY(' '),  EVERY(':'),        EVERY(','),
     EVERY('{'),  EVERY('}'),  EVERY('0'),  EVERY(0x80 - '0'), EVERY(0x80 + 10),
     EVERY('\n'), EVERY('\r'), EVERY('\t'), EVERY(0),
 };
-
-static ALWAYS_INLINE Bits before_first(Bits bits) {
-    return (bits - 1) & ~bits;
-}
 
 /* The first byte after each mark that is not a space: a carry runs through the spaces. */
 static ALWAYS_INLINE Bits next_after(Bits marks, Bits spaces, Bits *carry) {

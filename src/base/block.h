@@ -1,14 +1,13 @@
-/* block.h: the few operations on 64 bytes that index_pass.h is written in.
+/* block.h: the few operations on 64 bytes that the scanners of text are written in.
  *
- * AVX-512 has an instruction for nearly each, which takes a tenth off the time to decode. Elsewhere
- * they are built from base/simd.h.
+ * AVX-512 has an instruction for nearly each. Elsewhere they are built from simd.h.
  */
 #pragma once
 
-#include "format/json/index.h"
+#include "base/simd.h"
 
 enum {
-    BLOCK_BYTES = JSON_BLOCK_BYTES,
+    BLOCK_BYTES = 64,
     BLOCK_EXTRA_TOKENS = 16 /* That add_tokens may scribble on. */
 };
 
@@ -19,6 +18,16 @@ typedef uint64_t Bits;
 typedef struct {
     _Alignas(BLOCK_BYTES) uint8_t bytes[BLOCK_BYTES];
 } Needle;
+
+#define EVERY(byte)                                                                                \
+    {                                                                                              \
+        { [0 ... BLOCK_BYTES - 1] = (byte) }                                                       \
+    }
+
+/* The bits below the lowest that is set: all of them when there is none. */
+static ALWAYS_INLINE Bits before_first(Bits bits) {
+    return (bits - 1) & ~bits;
+}
 
 /* 64 when there is none. */
 static ALWAYS_INLINE unsigned first_bit(Bits bits) {
@@ -68,11 +77,11 @@ static ALWAYS_INLINE Bits running_parity(Bits bits) {
     return (Bits)_mm_cvtsi128_si64(product);
 }
 
-static ALWAYS_INLINE JsonToken *add_tokens(JsonToken *out, size_t offset, Bits bits) {
+static ALWAYS_INLINE uint32_t *add_tokens(uint32_t *out, size_t offset, Bits bits) {
     const Block counting = _mm512_set_epi64(
         0x3f3e3d3c3b3a3938, 0x3736353433323130, 0x2f2e2d2c2b2a2928, 0x2726252423222120,
         0x1f1e1d1c1b1a1918, 0x1716151413121110, 0x0f0e0d0c0b0a0908, 0x0706050403020100);
-    JsonToken *end = out + __builtin_popcountll(bits);
+    uint32_t *end = out + __builtin_popcountll(bits);
     /* Not the form that zeroes the rest: on AMD it waits for the register's last value. */
     Block places = _mm512_mask_compress_epi8(counting, bits, counting);
     for (;; places = _mm512_alignr_epi32(places, places, 4)) {
@@ -137,13 +146,13 @@ static ALWAYS_INLINE Bits running_parity(Bits bits) {
 }
 
 /* Appends `offset` plus the number of each set bit, and returns the end. */
-static ALWAYS_INLINE JsonToken *add_tokens(JsonToken *out, size_t offset, Bits bits) {
+static ALWAYS_INLINE uint32_t *add_tokens(uint32_t *out, size_t offset, Bits bits) {
     enum { PER_STEP = 6 }; /* Enough for most blocks, so that their count is no branch. */
-    JsonToken *end = out + __builtin_popcountll(bits);
+    uint32_t *end = out + __builtin_popcountll(bits);
     do {
         /* Volatile, since plain stores beat the vector that GCC would assemble from them. */
         for (size_t i = 0; i < PER_STEP; i++, bits &= bits - 1)
-            *(volatile JsonToken *)out++ = (JsonToken)offset + first_bit(bits);
+            *(volatile uint32_t *)out++ = (uint32_t)offset + first_bit(bits);
     } while (bits);
     return end;
 }
