@@ -125,9 +125,21 @@ static PartitionList moved(KafkaOffsets *offsets, const int64_t *targets, bool o
     return list;
 }
 
+/* Redis has one mark for a whole topic, which the offsets that stay may still need. */
+static bool leaves_redis_offset_with_state(const KafkaOffsets *offsets, const int64_t *targets) {
+    for (size_t i = 0; i < offsets->partitions.count; i++) {
+        const Partition *partition = &offsets->partitions.items[i];
+        if (targets[i] == NO_OFFSET && partition->in_redis != NO_OFFSET &&
+            partition->in_redis_with_state)
+            return true;
+    }
+    return false;
+}
+
 Status kafka_offsets_commit(KafkaOffsets *offsets, const int64_t *targets, Error *err) {
     PartitionList list = moved(offsets, targets, false);
-    if (offsets->redis) TRY(redis_offsets_write(offsets->redis, &list, false, err));
+    bool with_state = leaves_redis_offset_with_state(offsets, targets);
+    if (offsets->redis) TRY(redis_offsets_write(offsets->redis, &list, with_state, err));
     if (!kafka_offsets_group(offsets)) return OK;
     return cluster_commit(&offsets->cluster, &list, NULL, err);
 }
