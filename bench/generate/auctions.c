@@ -76,9 +76,13 @@ static void add_text(Object *object, const char *key, int64_t mean_length) {
 
 static void add_time(Object *object, const char *key, int64_t ms) {
     Text *member = add(object, key);
-    put(member, "\"");
-    put_time(member, ms);
-    put(member, "\"");
+    if (object->site->variant == AUCTIONS_MILLIS) {
+        put_number(member, ms);
+    } else {
+        put(member, "\"");
+        put_time(member, ms);
+        put(member, "\"");
+    }
 }
 
 /* What tracing and analytics libraries add to an event. */

@@ -28,6 +28,7 @@ enum {
     AUCTIONS_SPACED,   /* With white space around every token. */
     AUCTIONS_ESCAPED,  /* Slashes, and all that is not ASCII, are escaped. */
     AUCTIONS_CHINESE,
+    AUCTIONS_MILLIS, /* Times are epoch milliseconds, for an engine that needs them so. */
 };
 
 /* Machine telemetry of 200 columns, a few of them null. */

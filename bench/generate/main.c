@@ -18,6 +18,7 @@ static const Input inputs[] = {
     {"auctions-spaced", write_auctions, AUCTIONS_SPACED},
     {"auctions-escaped", write_auctions, AUCTIONS_ESCAPED},
     {"auctions-chinese", write_auctions, AUCTIONS_CHINESE},
+    {"auctions-millis", write_auctions, AUCTIONS_MILLIS},
     {"clicks-skewed", write_clicks, CLICKS_SKEWED},
     {"clicks-distinct", write_clicks, CLICKS_DISTINCT},
     {"documents", write_documents, 0},
