@@ -4,6 +4,8 @@
 #include "base/block.h"
 #include "base/json_escape.h"
 #include "base/memory.h"
+#include "base/number_text.h"
+#include "format/json/index.h"
 
 enum {
     BLOCKS_PER_ROUND = 8,
