@@ -1,0 +1,1 @@
+"""A long run of stateful Kafka jobs under faults."""
