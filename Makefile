@@ -26,7 +26,7 @@ ANALYSIS_STEPS ?= 225000
 REFERENCE_PAGES = functions options
 
 .PHONY: weir demo test differential bench docs lint lint-quick lint-tidy format clean configure-tests
-.PHONY: test-threads installable install package deb portable test-packages
+.PHONY: test-threads installable install package deb portable test-packages soak
 .NOTPARALLEL:
 
 weir:
@@ -87,6 +87,10 @@ differential: weir
 bench: weir $(VENV)/installed
 	@cmake --build $(BUILD) --target weir_shared bench_sensors
 	bench/compare --engine $(BUILD)/weir $(ARGS)
+
+soak: weir $(VENV)/installed
+	@scripts/install java
+	$(VENV)/bin/python tests/soak/run --engine $(BUILD)/weir $(ARGS)
 
 docs: weir
 	@mkdir -p docs/reference
