@@ -135,6 +135,7 @@ endfunction()
 
 weir_programs(examples examples)
 weir_programs(bench/programs bench)
+target_link_libraries(bench_kafka_ceiling PRIVATE ${WEIR_MIMALLOC})
 
 if(WEIR_TESTS)
   weir_programs(tests/programs programs)
