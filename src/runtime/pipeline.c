@@ -329,6 +329,17 @@ Status pipeline_open_rest(Pipeline *pipeline, const StartingPoint *from, Error *
     return checkpoint && !checkpoint->finished ? check_still_ended(pipeline, err) : OK;
 }
 
+Status pipeline_follow_savepoint(Pipeline *pipeline, const Checkpoint *savepoint, Error *err) {
+    bool *claimed = ARENA_ARRAY(&pipeline->arena, bool, savepoint->sinks.count);
+    for (size_t i = 0; i < pipeline->sinks.count; i++) {
+        Sink *sink = pipeline->sinks.items[i].sink;
+        const SavedTable *table =
+            saved_table_claim(&savepoint->sinks, claimed, pipeline->sinks.items[i].node);
+        if (table && sink->follow) TRY(sink->follow(sink, &savepoint->barrier, table->saved, err));
+    }
+    return OK;
+}
+
 static Status start_sinks(Pipeline *pipeline, const Barrier *from, bool carrying_positions,
                           Error *err) {
     for (size_t i = 0; i < pipeline->sinks.count; i++) {

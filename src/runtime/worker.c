@@ -105,13 +105,15 @@ static Status start(Attempt *attempt, Error *err) {
     TRY(status);
     say_start(attempt);
     TRY(pipeline_open_rest(pipeline, from, err));
-    if (from->checkpoint && !from->is_savepoint) {
+    if (from->is_savepoint) {
+        TRY(pipeline_follow_savepoint(pipeline, from->checkpoint, err));
+        TRY(coordinator_begin_run(&attempt->coordinator, pipeline,
+                                  savepoint_id(&attempt->arena, from->checkpoint), err));
+    } else if (from->checkpoint) {
         coordinator_resume(&attempt->coordinator, pipeline, from->checkpoint,
                            attempt->recovery.file);
     } else {
-        const char *savepoint =
-            from->checkpoint ? savepoint_id(&attempt->arena, from->checkpoint) : "";
-        TRY(coordinator_begin_run(&attempt->coordinator, pipeline, savepoint, err));
+        TRY(coordinator_begin_run(&attempt->coordinator, pipeline, "", err));
     }
     return pipeline_start(pipeline, &attempt->coordinator.barrier, err);
 }

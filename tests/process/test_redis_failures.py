@@ -11,6 +11,8 @@ import threading
 import time
 from contextlib import closing, contextmanager
 
+import pytest
+
 from support.redis_servers import DURABLE, Redis, redis_table
 from support.view_counter import ViewCounter
 from support.waiting import wait_until
@@ -211,6 +213,45 @@ def test_an_older_state_folder_is_refused(weir, redis):
     assert "would be written twice" in weir.run(job.sql, status=1).stderr
     running, total = weir.start(job.sql, "--accept-state-loss"), redis.get("total 1")
     running.wait_until(lambda: redis.get("total 1") != total, "a commit")
+
+
+@pytest.mark.parametrize("shape", ["single", "cluster"])
+def test_a_savepoint_that_the_counts_have_passed_is_refused(weir, redis_servers, shape):
+    servers = redis_servers.single() if shape == "single" else redis_servers.cluster(1)
+    redis = servers if shape == "single" else servers.nodes[0]
+    sql = f"""SET 'pipeline.name' = 'counter'; SET 'execution.checkpointing.interval' = '20 ms';
+        CREATE TABLE words (word STRING) WITH ('connector' = 'filesystem', 'path' = 'in',
+          'format' = 'csv', 'source.monitor-interval' = '10 ms');
+        {redis_table("counts", "k STRING, n INT", "incrby", servers.options)}
+        INSERT INTO counts SELECT word, 1 FROM words"""
+    (weir.folder / "in").mkdir()
+
+    def count_up_to(running, total):
+        (weir.folder / "draft").write_text("a\n")
+        (weir.folder / "draft").rename(weir.folder / "in" / str(total))
+        running.wait_until(lambda: redis.get("a") == str(total), f"a count of {total}")
+
+    def save():
+        [path] = weir.command("state", "save", "counter", "saved").rows
+        return ["-D", f"execution.state-recovery.path={path}"]
+
+    running = weir.start(sql)
+    count_up_to(running, 1)
+    older = save()
+    count_up_to(running, 2)
+    newest = save()
+    running.stop()
+    assert "would be written twice" in weir.run(sql, *older, status=1).stderr
+
+    running = weir.start(sql, *newest)
+    count_up_to(running, 3)
+    running.stop()
+    shutil.rmtree(weir.state_dir)
+    assert "would be written twice" in weir.run(sql, *newest, status=1).stderr
+    assert redis.get("a") == "3"
+
+    redis.set("a", 1)
+    count_up_to(weir.start(sql, *older, "--accept-state-loss"), 4)
 
 
 def test_a_server_that_is_not_there_at_the_start(weir):

@@ -59,6 +59,9 @@ def test_with_an_open_window_it_refuses_instead(weir, job):
     shutil.rmtree(weir.state_dir)
     assert f"the offsets in the Redis key '{job.key}' go with state" in job.start().wait(1).stderr
 
+    command(job, "offsets", "--reset", "partition:0,offset:0", "--execute")
+    assert "go with state" in job.start().wait(1).stderr
+
     command(job, "offsets", "--reset", "earliest", "--execute")
     late = {"page": "later", "ts": "2026-01-01 12:05:00"}
     job.kafka.produce(job.topic, [Message(late, None, partition) for partition in job.ends])

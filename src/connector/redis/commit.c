@@ -133,6 +133,10 @@ static void add_step(Builder *builder, Str marker, const RedisHead *heads, size_
     }
 }
 
+static Str marker_of_slot(Arena *arena, uint32_t tag) {
+    return str_of(arena_printf(arena, MARKER_KEY ":{%" PRIu32 "}", tag));
+}
+
 static void add_step_per_slot(Builder *builder, const RedisHead *heads, size_t count) {
     typedef LIST(RedisHead) HeadList;
     Arena *arena = &builder->arena;
@@ -144,8 +148,8 @@ static void add_step_per_slot(Builder *builder, const RedisHead *heads, size_t c
     const uint32_t *tags = redis_slot_tags(arena);
     for (size_t slot = 0; slot < REDIS_SLOTS; slot++)
         if (by_slot[slot].count)
-            add_step(builder, str_of(arena_printf(arena, MARKER_KEY ":{%" PRIu32 "}", tags[slot])),
-                     by_slot[slot].items, by_slot[slot].count);
+            add_step(builder, marker_of_slot(arena, tags[slot]), by_slot[slot].items,
+                     by_slot[slot].count);
 }
 
 static void build_steps(Builder *builder, const RedisServer *server) {
@@ -208,5 +212,46 @@ Status redis_commit(RedisClient *client, const RedisServer *server, const RedisC
     err->has_row = false;
     redis_commands_free(&builder.steps);
     arena_free(&builder.arena);
+    return status;
+}
+
+static Str followed_field(Arena *arena, Str writer) {
+    return str_of(arena_printf(arena, "%.*s:followed", (int)writer.size, writer.data));
+}
+
+Status redis_writer_has_passed(RedisClient *client, const RedisServer *server, Str writer,
+                               int64_t number, bool *out, Error *err) {
+    Arena arena = {0};
+    RedisCommands reads = {0};
+    redis_add_command(&reads,
+                      REDIS_WORDS(STR("HGET"), STR(MARKER_KEY), followed_field(&arena, writer)));
+    if (server->mode == REDIS_CLUSTER) {
+        const uint32_t *tags = redis_slot_tags(&arena);
+        for (size_t slot = 0; slot < REDIS_SLOTS; slot++)
+            redis_add_command(&reads,
+                              REDIS_WORDS(STR("HGET"), marker_of_slot(&arena, tags[slot]), writer));
+    } else {
+        redis_add_command(&reads, REDIS_WORDS(STR("HGET"), STR(MARKER_KEY), writer));
+    }
+    const redisReply *const *replies = NULL;
+    Status status = redis_run(client, &reads, &replies, err);
+    *out = status == OK && replies[0]->type != REDIS_REPLY_NIL;
+    for (size_t i = 1; status == OK && i < reads.count; i++)
+        *out |= replies[i]->str && strtoll(replies[i]->str, NULL, 10) > number;
+    redis_commands_free(&reads);
+    arena_free(&arena);
+    return status;
+}
+
+Status redis_writer_follow(RedisClient *client, Str writer, Error *err) {
+    Arena arena = {0};
+    RedisCommands note = {0};
+    redis_add_command(
+        &note, REDIS_WORDS(STR("HSET"), STR(MARKER_KEY), followed_field(&arena, writer), STR("1")));
+    const redisReply *const *replies = NULL;
+    Status status = redis_run(client, &note, &replies, err);
+    if (status == OK) status = redis_confirm(client, &note, err);
+    redis_commands_free(&note);
+    arena_free(&arena);
     return status;
 }

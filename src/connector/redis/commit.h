@@ -3,6 +3,9 @@
  * They run in one script, together with a marker that says how many commands of which checkpoint
  * have run. The marker is a field of the hash weir:commits. A Cluster runs a script only on keys of
  * one slot, so there each slot has its own step and its own marker.
+ *
+ * A run that begins from a savepoint has markers of its own, so it notes in the hash that the
+ * savepoint's writer has been followed.
  */
 #pragma once
 
@@ -24,3 +27,8 @@ typedef struct {
 /* Returns once the replicas have it too. */
 MUST_USE Status redis_commit(RedisClient *client, const RedisServer *server,
                              const RedisCommit *commit, Error *err);
+
+/* Whether the writer has committed a later checkpoint than `number`, or has been followed. */
+MUST_USE Status redis_writer_has_passed(RedisClient *client, const RedisServer *server, Str writer,
+                                        int64_t number, bool *out, Error *err);
+MUST_USE Status redis_writer_follow(RedisClient *client, Str writer, Error *err);

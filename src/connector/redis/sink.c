@@ -148,19 +148,46 @@ static Status stage_commit(Sink *base, const Barrier *barrier, Error *err) {
     return redis_commit(sink->client, &sink->config->server, &commit, err);
 }
 
+/* Reads what stage_prepare wrote. The commands become `prepared`. */
+static Status read_saved(RedisSink *sink, Str saved, Str *writer, Error *err) {
+    Reader reader = {saved, false};
+    int64_t version = reader_int(&reader);
+    *writer = reader_str(&reader);
+    if (version == SAVED_VERSION && redis_commands_load(&sink->prepared, reader_str(&reader)) &&
+        !reader.damaged)
+        return OK;
+    return error_set(err, ERR_DATA, NO_SPAN,
+                     "the checkpoint's commands for `%s` are damaged, or in a newer format",
+                     sink->config->table);
+}
+
+static Status stage_follow(Sink *base, const Barrier *savepoint, Str saved, Error *err) {
+    if (!saved.size) return OK;
+    RedisSink *sink = (RedisSink *)base;
+    const RedisServer *server = &sink->config->server;
+    Str writer;
+    TRY(read_saved(sink, saved, &writer, err));
+    bool passed = false;
+    if (!sink->context->accept_state_loss && !sink->context->fresh)
+        TRY(redis_writer_has_passed(sink->client, server, writer, savepoint->number, &passed, err));
+    if (!passed) return redis_writer_follow(sink->client, writer, err);
+    error_describe(err, ERR_IO, server->span,
+                   "the job has gone on writing to `%s` since this savepoint, so rows would be "
+                   "written twice",
+                   sink->config->table);
+    error_hint(err, "resume from its newest checkpoint; or put the keys back as they were at the "
+                    "savepoint, and go on with --accept-state-loss");
+    return ERR_IO;
+}
+
 /* Any sink does this, since the table may have stopped being exactly-once. */
 static Status start(Sink *base, const Barrier *from, Str saved, Error *err) {
     if (!saved.size) return OK;
     RedisSink *sink = (RedisSink *)base;
-    Reader reader = {saved, false};
-    int64_t version = reader_int(&reader);
-    RedisCommit commit = {reader_str(&reader), from->number, &sink->prepared,
+    Str writer;
+    TRY(read_saved(sink, saved, &writer, err));
+    RedisCommit commit = {writer, from->number, &sink->prepared,
                           sink->context->accept_state_loss ? CONFLICT_SKIP : CONFLICT_REFUSE};
-    if (version != SAVED_VERSION || !redis_commands_load(&sink->prepared, reader_str(&reader)) ||
-        reader.damaged)
-        return error_set(err, ERR_DATA, NO_SPAN,
-                         "the checkpoint's commands for `%s` are damaged, or in a newer format",
-                         sink->config->table);
     return commit_patiently(sink, &commit, err);
 }
 
@@ -200,6 +227,7 @@ RedisCommands *redis_sink_step(Sink *sink, const RedisClient *client, int64_t da
 
 static void join_step(RedisSink *sink) {
     sink->base.write = stage_write;
+    sink->base.follow = stage_follow;
     sink->position = sink->context->sinks->count;
     sink->database = sink->config->server.database;
     for (size_t i = 0; i < sink->position; i++) {
