@@ -117,7 +117,8 @@ typedef struct {
     int64_t watermark;
     bool has_state;
     uint64_t state_entries, state_bytes;
-    WEIR_ROOM_TO_GROW;
+    bool is_filter;    /* It passes on only the rows that meet a condition. */
+    void *reserved[7]; /* The rest of WEIR_ROOM_TO_GROW. */
 } weir_operator_metrics;
 
 /* Checkpoints -------------------------------------------------------------------------------- */
@@ -168,7 +169,7 @@ typedef enum {
 
 typedef struct {
     uint64_t id;       /* From 1, in the order in which the session's jobs started. */
-    const char *title; /* "job.sql:12" */
+    const char *title; /* "job.sql:12", "job.sql:12 shard 3" */
     weir_phase phase;
     const char *error; /* Why it failed, or is restarting; otherwise empty. */
     uint64_t restarts;
@@ -186,7 +187,9 @@ typedef struct {
     weir_checkpoint_metrics checkpoints;
     const weir_diagnosis *diagnoses; /* Oldest first. */
     size_t diagnosis_count;
-    WEIR_ROOM_TO_GROW;
+    const char *statement; /* Where it was written: the title, without a shard's number. */
+    const char *shard_of;  /* The name of the distributed job that it is a shard of, or empty. */
+    void *reserved[6];     /* The rest of WEIR_ROOM_TO_GROW. */
 } weir_job_metrics;
 
 typedef struct weir_metrics {

@@ -105,6 +105,7 @@ class Operator:
     has_state: bool
     state_entries: int
     state_bytes: int
+    is_filter: bool
 
 
 @dataclass(frozen=True)
@@ -154,6 +155,8 @@ class Job:
     sources: list[Source]
     checkpoints: Checkpoints
     diagnoses: list[Diagnosis]
+    statement: str
+    shard_of: str
 
 
 @dataclass(frozen=True)
@@ -163,6 +166,7 @@ class _Snapshot:
 
 
 _SCALARS = {int: c_int64, float: c_double, bool: c_bool, str: c_char_p}
+_RESERVED_POINTERS = {Split: 8, Source: 8, Operator: 7, Checkpoint: 8, Diagnosis: 8, Job: 6}
 
 
 @cache
@@ -175,8 +179,8 @@ def _layout(kind: Any) -> Any:
         members = [("items", POINTER(_layout(*get_args(kind)))), ("count", c_size_t)]
     else:
         members = [(name, _layout(member)) for name, member in kind.__annotations__.items()]
-    if kind in (Split, Source, Operator, Checkpoint, Diagnosis, Job):
-        members.append(("reserved", c_void_p * 8))
+    if kind in _RESERVED_POINTERS:
+        members.append(("reserved", c_void_p * _RESERVED_POINTERS[kind]))
     return type("Layout", (Structure,), {"_fields_": members})
 
 

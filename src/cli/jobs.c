@@ -8,27 +8,10 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-/* The size of "job.sql:3" in "job.sql:3 shard 2", or of all of any other title. */
-static size_t stem_size(const char *title) {
-    const char *colon = strrchr(title, ':');
-    const char *shard = colon ? strstr(colon, " shard ") : NULL;
-    return shard ? (size_t)(shard - title) : strlen(title);
-}
-
-static bool is_shard(const weir_job_metrics *job) {
-    return job->title[stem_size(job->title)] != '\0';
-}
-
-/* Two statements on one line have one title, so their plans are compared too. */
+/* A session may run an edited script under the same name, so the plans must fit too. */
 static bool is_shard_of(const weir_job_metrics *job, const weir_job_metrics *whole) {
-    size_t size = stem_size(job->title);
-    if (strlen(whole->title) != size || memcmp(whole->title, job->title, size) != 0 ||
-        whole->source_count != job->source_count || whole->operator_count != job->operator_count)
-        return false;
-    for (size_t i = 0; i < job->operator_count; i++)
-        if (strcmp(whole->operators[i].description, job->operators[i].description) != 0)
-            return false;
-    return true;
+    return strcmp(whole->shard_of, job->shard_of) == 0 &&
+           whole->source_count == job->source_count && whole->operator_count == job->operator_count;
 }
 
 static void add_source(weir_source_metrics *sum, const weir_source_metrics *more, bool is_live) {
@@ -91,11 +74,12 @@ static weir_job_metrics new_whole(const weir_job_metrics *shard) {
         steps[i] = (weir_operator_metrics){.title = step->title,
                                            .description = step->description,
                                            .table = step->table,
-                                           .role = step->role};
+                                           .role = step->role,
+                                           .is_filter = step->is_filter};
     }
     return (weir_job_metrics){
         .id = shard->id,
-        .title = checked(strndup(shard->title, stem_size(shard->title))),
+        .title = shard->statement,
         .phase = shard->phase,
         .started_at_ms = shard->started_at_ms,
         .progress = -1,
@@ -103,13 +87,13 @@ static weir_job_metrics new_whole(const weir_job_metrics *shard) {
         .operator_count = shard->operator_count,
         .sources = sources,
         .source_count = shard->source_count,
+        .shard_of = shard->shard_of,
     };
 }
 
 static weir_job_metrics *whole_of(Jobs *jobs, const weir_job_metrics *shard) {
     for (size_t i = 0; i < jobs->count; i++)
-        if (jobs->is_sum[i] && is_shard_of(shard, &jobs->items[i])) return &jobs->items[i];
-    jobs->is_sum[jobs->count] = true;
+        if (is_shard_of(shard, &jobs->items[i])) return &jobs->items[i];
     jobs->items[jobs->count] = new_whole(shard);
     return &jobs->items[jobs->count++];
 }
@@ -119,14 +103,13 @@ Jobs jobs_take(weir_session *session, uint64_t after_id) {
     Jobs jobs = {
         .snapshot = snapshot,
         .items = checked(calloc(snapshot->job_count + 1, sizeof *jobs.items)),
-        .is_sum = checked(calloc(snapshot->job_count + 1, sizeof *jobs.is_sum)),
         .last_id = after_id,
     };
     for (size_t i = 0; i < snapshot->job_count; i++) {
         const weir_job_metrics *job = &snapshot->jobs[i];
         if (job->id <= after_id) continue;
         jobs.last_id = job->id;
-        if (is_shard(job)) {
+        if (*job->shard_of) {
             add_shard(whole_of(&jobs, job), job);
         } else {
             jobs.items[jobs.count++] = *job;
@@ -137,13 +120,11 @@ Jobs jobs_take(weir_session *session, uint64_t after_id) {
 
 void jobs_free(Jobs *jobs) {
     for (size_t i = 0; i < jobs->count; i++) {
-        if (!jobs->is_sum[i]) continue;
-        free((void *)jobs->items[i].title);
+        if (!*jobs->items[i].shard_of) continue;
         free((void *)jobs->items[i].sources);
         free((void *)jobs->items[i].operators);
     }
     free(jobs->items);
-    free(jobs->is_sum);
     weir_metrics_free(jobs->snapshot);
 }
 

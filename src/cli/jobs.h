@@ -5,8 +5,8 @@
 
 typedef struct {
     weir_metrics *snapshot;
+    /* One with a `shard_of` is a sum, of only what the status line and the summary show. */
     weir_job_metrics *items;
-    bool *is_sum; /* For each. A sum has only the figures that the status line and summary show. */
     size_t count;
     uint64_t last_id;
 } Jobs;

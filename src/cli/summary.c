@@ -69,7 +69,7 @@ static void add_step(const Ledger *ledger, const weir_operator_metrics *step) {
     add_entry(ledger, INK_YELLOW, step->late_rows, "row", "came too late for %s", step->title);
     if (step->rows_in == step->rows_out && !step->late_rows) return;
     Amount rows_in = count_for(ledger, step->rows_in);
-    if (strcmp(step->title, "Calc") == 0) {
+    if (step->is_filter) {
         add_entry(ledger, INK_DIM, step->rows_out, "row", "passed a filter, of %s", rows_in.text);
     } else {
         add_entry(ledger, INK_DIM, step->rows_out, "row", "came out of %s, from %s", step->title,

@@ -134,9 +134,10 @@ Status jobs_settle(Arena *arena, Host *host, JobList plans, Job **out, Error *er
         Job *job = &jobs[i];
         JobFacts facts = gather_facts(job->plan);
         Span span = job->plan->span;
-        job->title = span.script ? arena_printf(arena, "%s:%zu", span.script->name,
+        job->place = span.script ? arena_printf(arena, "%s:%zu", span.script->name,
                                                 script_line_of(span.script, span.start))
                                  : "the job";
+        job->title = job->place;
         job->bounded = !facts.unbounded;
         job->exactly_once = facts.exactly_once;
         job->publishes = job->folder || facts.publish_interval_ms;

@@ -10,7 +10,8 @@ typedef struct {
     const JobPlan *plan;
     Host *host;
     Monitor *monitor;   /* While it runs; or NULL. It serves one thread, so a copy needs its own. */
-    const char *title;  /* "job.sql:12" */
+    const char *place;  /* "job.sql:12" */
+    const char *title;  /* For messages: the place, and then a shard's number. */
     const char *folder; /* For its checkpoints; NULL if it keeps none. */
     const char *cache_folder; /* A distributed job has this instead. */
     int64_t statement_hash;

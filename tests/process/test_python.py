@@ -175,6 +175,7 @@ def test_stop_and_metrics_from_another_thread(session):
         "endless",
         "sink",
     )
+    assert (job.statement, job.shard_of) == (job.title, "")
     session.stop()
     assert list(session.query("SELECT 1")) == [(1,)]
 

@@ -88,11 +88,12 @@ def test_the_shards_of_a_distributed_job_have_one_summary(weir, kafka):
     kafka.produce(topic, [json.dumps({"n": n}) for n in range(40)])
     sql = f"""SET 'pipeline.name' = '{unique("summary")}';
         CREATE TABLE t (n INT) WITH ({on_topic(kafka, topic)});
-        SELECT DISTINCT n FROM t"""
+        SELECT DISTINCT n FROM t WHERE n >= 10"""
     job = weir.start(sql, "--distributed")
-    job.wait_for_rows(40)
+    job.wait_for_rows(30)
     [summary] = summaries(job.stop())
-    assert re.search(r"job.sql:\d+ stopped .*; 40 records read from t; .*40 rows sent", summary)
+    assert re.search(r"job.sql:\d+ stopped .*; 40 records read from t; .*30 rows sent", summary)
+    assert "30 rows passed a filter" in summary
 
 
 def test_quiet_keeps_only_warnings_and_errors(weir):

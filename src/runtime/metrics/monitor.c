@@ -1,6 +1,7 @@
 #include "runtime/metrics/monitor.h"
 
 #include "base/clock.h"
+#include "runtime/distributed/layout.h"
 #include "runtime/metrics/checkpoint_log.h"
 #include "runtime/metrics/doctor.h"
 #include "runtime/metrics/posting.h"
@@ -58,6 +59,7 @@ static weir_operator_metrics describe_node(Arena *arena, const PlanNode *node) {
         .input_count = node->input_count,
         .watermark = WEIR_WATERMARK_NONE,
         .has_state = node->kind->state_kind,
+        .is_filter = node->kind == &PLAN_CALC && node->calc.condition,
     };
     buffer_free(&text);
     return out;
@@ -107,6 +109,7 @@ static Figures *read_job(const Monitor *monitor, int64_t now_ms) {
     weir_source_metrics *sources = ARENA_ARRAY(arena, weir_source_metrics, count);
     for (size_t i = 0; i < count; i++)
         sources[i] = source_watch_read(&monitor->sources.items[i], arena, now_ms);
+    const Layout *layout = monitor->job->layout;
     figures->job = (weir_job_metrics){
         .title = arena_cstr(arena, str_of(monitor->job->title)),
         .started_at_ms = monitor->started_at_ms,
@@ -119,6 +122,8 @@ static Figures *read_job(const Monitor *monitor, int64_t now_ms) {
         .sources = sources,
         .source_count = count,
         .checkpoints = checkpoint_log_read(&monitor->checkpoints, monitor->job, arena),
+        .statement = arena_cstr(arena, str_of(monitor->job->place)),
+        .shard_of = layout ? arena_cstr(arena, str_of(layout->name)) : "",
     };
     return figures;
 }
