@@ -4,7 +4,7 @@ import gzip
 import json
 import random
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 
 import pytest
 from kafka.admin import (
@@ -20,6 +20,7 @@ from kafka.admin import (
 from support.distributed_job import QUICK_BROKER, JoinJob, Machines, on_topic, rows_in, settings
 from support.kafka_client import Kafka, Message, unique
 from support.programs import start_program
+from support.redis_servers import redis_table
 from support.waiting import wait_until
 from toolbox.cache import ROOT
 from toolbox.kafka import Broker
@@ -133,6 +134,36 @@ def test_queries_leave_the_tables_that_one_process_does(weir, kafka):
     again = weir.run(unbounded, "--distributed")
     assert again.rows == []
     assert "every shard has finished" in again.stderr
+
+
+def test_a_savepoint_of_local_shards_goes_on_with_lookups_between_its_shuffles(weir, kafka, redis):
+    topic, name = kafka.topic(3), unique("job")
+    redis.mset({f"k{n}": f"team {n % 4}" for n in range(50)})
+    script = f"""{settings(name)}
+        SET 'execution.checkpointing.interval' = '50 ms';
+        CREATE TABLE t (k STRING, n INT, seen AS PROCTIME()) WITH ({on_topic(kafka, topic)});
+        {redis_table("teams", "k STRING, team STRING", "get", redis.options)}
+        SELECT team, COUNT(*), SUM(n)
+        FROM (SELECT * FROM t QUALIFY ROW_NUMBER() OVER (PARTITION BY n ORDER BY seen) = 1) t
+        LEFT JOIN teams FOR SYSTEM_TIME AS OF t.seen d ON d.k = t.k GROUP BY team"""
+
+    def read_up_to(end, running, earlier=()):
+        events = [Message({"k": f"k{n % 60}", "n": n}, partition=n % 3) for n in range(end)]
+        kafka.produce(topic, events)
+        teams = defaultdict(list)
+        for n in range(end):
+            teams[f"team {n % 60 % 4}" if n % 60 < 50 else "null"].append(n)
+        expected = {f"[{team}, {len(ns)}, {sum(ns)}]": 1 for team, ns in teams.items()}
+        running.wait_until(lambda: table_left_by([*earlier, *running.rows]) == expected, "totals")
+
+    alone = weir.start(script, "-D", "parallelism.default=4", "-D", "weir.shard-from=0")
+    read_up_to(200, alone)
+    [savepoint] = weir.command("state", "save", name, "saved").rows
+    earlier = alone.stop().rows
+    assert "shard 4 of 4" in weir.command("state", "inspect", savepoint).stdout
+    shared = weir.start(script, "--distributed", "-D", f"execution.state-recovery.path={savepoint}")
+    read_up_to(400, shared, earlier)
+    assert "has 4 shards and 2 shuffles" in shared.stop().stderr
 
 
 def test_a_job_moves_to_many_processes_and_then_to_an_edited_script(weir, kafka):

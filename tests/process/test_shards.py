@@ -152,6 +152,31 @@ def test_shards_restore_at_any_parallelism(weir):
     assert final_rows(changes) == final_rows(whole.rows)
 
 
+def test_a_savepoint_of_shards_starts_a_run_at_any_parallelism(weir):
+    query = "SELECT k, COUNT(*), SUM(v) FROM a GROUP BY k"
+    script = (
+        "SET 'execution.checkpointing.interval' = '20 ms'; SET 'pipeline.name' = 'cut';"
+        + tables(", 'source.monitor-interval' = '10 ms'")
+        + query
+    )
+
+    def run_through_new_rows(*flags):
+        running = weir.start(script, *flags)
+        running.wait_until(lambda: sum(row[0] == "+" for row in running.rows) == 3000, "the rows")
+        return running
+
+    write_input(weir.folder, "a", 0, 3000)
+    running = run_through_new_rows(*settings(4, "0"))
+    [savepoint] = weir.command("state", "save", "cut", "saved").rows
+    before = running.stop().rows
+    assert "shard 4 of 4" in weir.command("state", "inspect", savepoint).stdout
+    write_input(weir.folder, "a", 3000, 3000)
+    whole = final_rows(weir.run(tables() + query, *settings(1)).rows)
+    for workers in (1, 8):
+        flags = [*settings(workers, "0"), "-D", f"execution.state-recovery.path={savepoint}"]
+        assert final_rows(before + run_through_new_rows("--fresh", *flags).stop().rows) == whole
+
+
 @pytest.mark.parametrize("name", ["group", "interval join", "session", "match"])
 def test_a_checkpoint_leaves_no_row_waiting_for_a_round(weir, name):
     for table in "ab":
