@@ -96,6 +96,25 @@ def test_an_object_of_another_version_or_with_a_bad_definition_is_refused(weir, 
     assert "in WEIR_FUNCTION(empty): the function has no" in weir.refusal(script.format("empty"))
 
 
+def test_check_and_explain_load_an_object_but_call_no_function(weir, tmp_path):
+    source = """
+        #include <stdio.h>
+        #include <weir/function.h>
+        __attribute__((constructor)) static void greet(void) { fputs("loaded\\n", stderr); }
+        static weir_status one(void *context, weir_row arguments, weir_out *out) {
+            fputs("called\\n", stderr);
+            weir_put_int(out, 0, 1);
+            return WEIR_OK;
+        }
+        WEIR_FUNCTION(loud) = {.arguments = "INT", .returns = "INT", .row = one};
+    """
+    script = create(build(source, tmp_path / "loud.so"), "loud") + "SELECT loud(1)"
+    for command in ("check", "explain", "run"):
+        said = weir.command(command, "-e", script).stderr.splitlines()
+        assert "loaded" in said
+        assert ("called" in said) == (command == "run")
+
+
 def temperatures(kafka, topic, group):
     return f"""
         SET 'execution.checkpointing.interval' = '100 ms';
