@@ -31,15 +31,20 @@ static void note_if_endless(const weir_session *session, const JobPlan *job) {
     }
 }
 
-weir_status weir_run_part(weir_session *session, const weir_script *part, size_t first_line) {
-    if (!session_is_free(session)) return WEIR_ERROR_SQL;
-    Script *script = session_script(session, part);
+static Status run_part(weir_session *session, const weir_script *part, size_t first_line,
+                       Error *err) {
+    Script *script = NULL;
+    TRY(session_script(session, part, &script, err));
     script->lines_before = MAX(first_line, 1) - 1;
     JobList jobs = {0};
-    Status status = session_plan_script(session, script, &jobs, &session->error);
-    for (size_t i = 0; status == OK && i < jobs.count; i++) note_if_endless(session, jobs.items[i]);
-    if (status == OK) status = session_run(session, jobs, &session->error);
-    return session_return(session, status);
+    TRY(session_plan_script(session, script, &jobs, err));
+    for (size_t i = 0; i < jobs.count; i++) note_if_endless(session, jobs.items[i]);
+    return session_run(session, jobs, err);
+}
+
+weir_status weir_run_part(weir_session *session, const weir_script *part, size_t first_line) {
+    if (!session_is_free(session)) return WEIR_ERROR_SQL;
+    return session_return(session, run_part(session, part, first_line, &session->error));
 }
 
 static void *allocate_for_caller(size_t size) {
@@ -105,7 +110,8 @@ weir_status weir_infer(weir_session *session, const char *source, const char *na
     Arena arena = {0};
     Buffer definition = {0};
     Error *err = &session->error;
-    Status status = parse_options(&arena, options, &request.options, err);
+    Status status = source ? parse_options(&arena, options, &request.options, err)
+                           : error_set(err, ERR_SQL, NO_SPAN, "the source is missing");
     if (status == OK) status = infer_table(&arena, &request, &definition, err);
     if (status == OK)
         status = session_show_text(session, "definition", buffer_view(&definition), err);

@@ -5,13 +5,11 @@
 
 static Status delete_jobs(weir_session *session, Arena *arena, const weir_script *script,
                           Error *err) {
-    JobList plans;
-    Job *jobs = NULL;
-    TRY(session_plan(session, script, &plans, err));
-    TRY(jobs_settle(arena, &session->host, plans, &jobs, err));
-    TRY(distributed_settle(arena, jobs, plans.count, err));
-    for (size_t i = 0; i < plans.count; i++)
-        if (jobs[i].layout) TRY(distributed_delete(&jobs[i], err));
+    SettledJobs jobs;
+    TRY(session_settle(session, arena, script, &jobs, err));
+    TRY(distributed_settle(arena, jobs.items, jobs.count, err));
+    for (size_t i = 0; i < jobs.count; i++)
+        if (jobs.items[i].layout) TRY(distributed_delete(&jobs.items[i], err));
     return OK;
 }
 

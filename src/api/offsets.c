@@ -248,17 +248,15 @@ static Status move(const Survey *survey, const JobOffsets *jobs, size_t count, E
 }
 
 static Status survey_script(const Survey *survey, const weir_script *script, Error *err) {
-    JobList plans;
-    Job *jobs = NULL;
-    TRY(session_plan(survey->session, script, &plans, err));
-    TRY(jobs_settle(survey->arena, &survey->session->host, plans, &jobs, err));
-    JobOffsets *found = ARENA_ARRAY(survey->arena, JobOffsets, plans.count);
-    for (size_t i = 0; i < plans.count; i++) {
-        found[i].job = &jobs[i];
+    SettledJobs jobs;
+    TRY(session_settle(survey->session, survey->arena, script, &jobs, err));
+    JobOffsets *found = ARENA_ARRAY(survey->arena, JobOffsets, jobs.count);
+    for (size_t i = 0; i < jobs.count; i++) {
+        found[i].job = &jobs.items[i];
         TRY(survey_job(survey, &found[i], err));
     }
-    TRY(show(survey, found, plans.count, err));
-    return survey->request->reset ? move(survey, found, plans.count, err) : OK;
+    TRY(show(survey, found, jobs.count, err));
+    return survey->request->reset ? move(survey, found, jobs.count, err) : OK;
 }
 
 weir_status weir_offsets(weir_session *session, const weir_script *script,

@@ -118,9 +118,13 @@ static void give_mistakes(const Remarks *remarks, const weir_review_options *opt
 weir_status weir_review(weir_session *session, const weir_script *text,
                         const weir_review_options *options) {
     if (!session_is_free(session)) return WEIR_ERROR_SQL;
+    Script *script = NULL;
+    if (session_script(session, text, &script, &session->error) != OK)
+        return session_return(session, ERR_SQL);
+    static const weir_review_options plain;
+    if (!options) options = &plain;
     Arena arena = {0};
     Remarks remarks = {.arena = &arena, .wants_portability = options->portable};
-    Script *script = session_script(session, text);
     script->remarks = &remarks;
     if (review(session, script, options->connect, &session->error) != OK)
         remarks_add_mistake(&remarks, &session->error);

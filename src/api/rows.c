@@ -1,7 +1,6 @@
 #include "api/rows.h"
 
 #include "column/value_text.h"
-#include "operator/stored_rows.h"
 
 void rows_lend(weir_rows *rows, const ResultShape *shape, const Batch *batch, Error *err) {
     rows->shape = shape;

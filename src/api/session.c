@@ -3,7 +3,6 @@
 #include "api/error_report.h"
 #include "api/function/function.h"
 #include "connector/kafka/embedded.h"
-#include "runtime/job.h"
 #include "runtime/metrics/board.h"
 #include "runtime/script.h"
 
@@ -168,7 +167,8 @@ void weir_define(weir_session *session, const char *name, const char *value) {
     properties_set(arena, &session->variables, variable);
 }
 
-Script *session_script(weir_session *session, const weir_script *script) {
+Status session_script(weir_session *session, const weir_script *script, Script **out, Error *err) {
+    if (!script || !script->text) return error_set(err, ERR_SQL, NO_SPAN, "the script is missing");
     Str text = script->size ? (Str){script->text, script->size} : str_of(script->text);
     Script *source = ARENA_NEW(&session->arena, Script);
     source->name = arena_cstr(&session->arena, str_of(script->name ? script->name : "<sql>"));
@@ -177,7 +177,8 @@ Script *session_script(weir_session *session, const weir_script *script) {
     source->size = filled.size;
     source->text = arena_cstr(&session->arena, buffer_view(&filled));
     buffer_free(&filled);
-    return source;
+    *out = source;
+    return OK;
 }
 
 Status session_plan_script(weir_session *session, const Script *script, JobList *out, Error *err) {
@@ -188,8 +189,17 @@ Status session_plan_script(weir_session *session, const Script *script, JobList 
 }
 
 Status session_plan(weir_session *session, const weir_script *script, JobList *out, Error *err) {
-    if (!script || !script->text) return error_set(err, ERR_SQL, NO_SPAN, "the script is missing");
-    return session_plan_script(session, session_script(session, script), out, err);
+    Script *source = NULL;
+    TRY(session_script(session, script, &source, err));
+    return session_plan_script(session, source, out, err);
+}
+
+Status session_settle(weir_session *session, Arena *arena, const weir_script *script,
+                      SettledJobs *out, Error *err) {
+    JobList plans = {0};
+    TRY(session_plan(session, script, &plans, err));
+    *out = (SettledJobs){.count = plans.count};
+    return jobs_settle(arena, &session->host, plans, &out->items, err);
 }
 
 Status session_prepare_host(weir_session *session, Error *err) {

@@ -4,8 +4,7 @@
 #include "api/chain.h"
 #include "api/rows.h"
 #include "api/variables.h"
-#include "plan/planner.h"
-#include "runtime/host.h"
+#include "runtime/job.h"
 
 #include <pthread.h>
 
@@ -33,12 +32,19 @@ bool session_is_free(const weir_session *session);
 void session_begin_callback(weir_session *session);
 void session_end_callback(weir_session *session);
 
-/* A copy in the session's arena, with its variables filled in. */
-Script *session_script(weir_session *session, const weir_script *script);
+/* A copy in the session's arena, with its variables filled in. Refuses a NULL. */
+MUST_USE Status session_script(weir_session *session, const weir_script *script, Script **out,
+                               Error *err);
 MUST_USE Status session_plan_script(weir_session *session, const Script *script, JobList *out,
                                     Error *err);
 MUST_USE Status session_plan(weir_session *session, const weir_script *script, JobList *out,
                              Error *err);
+
+typedef LIST(Job) SettledJobs;
+
+/* For a call that looks at what a script's jobs have stored, and runs none of them. */
+MUST_USE Status session_settle(weir_session *session, Arena *arena, const weir_script *script,
+                               SettledJobs *out, Error *err);
 /* Starts what the host lends to jobs, unless it is running. */
 MUST_USE Status session_prepare_host(weir_session *session, Error *err);
 MUST_USE Status session_run(weir_session *session, JobList jobs, Error *err);

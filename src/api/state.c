@@ -1,7 +1,6 @@
 /* state.c: listing and inspecting checkpoints and savepoints, and asking for a savepoint. */
 #include "api/listing.h"
 #include "base/files.h"
-#include "runtime/job.h"
 #include "runtime/savepoint.h"
 #include "state/store.h"
 
@@ -17,13 +16,11 @@ static bool holds_checkpoints(Arena *arena, const char *folder) {
 
 static Status find_of_script(weir_session *session, Arena *arena, const weir_script *script,
                              StringList *out, Error *err) {
-    JobList plans;
-    Job *jobs = NULL;
-    TRY(session_plan(session, script, &plans, err));
-    TRY(jobs_settle(arena, &session->host, plans, &jobs, err));
-    for (size_t i = 0; i < plans.count; i++)
-        if (jobs[i].folder && holds_checkpoints(arena, jobs[i].folder))
-            LIST_PUSH(arena, out, jobs[i].folder);
+    SettledJobs jobs;
+    TRY(session_settle(session, arena, script, &jobs, err));
+    for (size_t i = 0; i < jobs.count; i++)
+        if (jobs.items[i].folder && holds_checkpoints(arena, jobs.items[i].folder))
+            LIST_PUSH(arena, out, jobs.items[i].folder);
     return OK;
 }
 

@@ -1,6 +1,7 @@
 /* Calls that come with nothing, at the wrong time, or from the wrong thread. */
 #include "api/stream_job.h"
 #include "weir/arrow.h"
+#include "weir/authoring.h"
 #include "weir/function.h"
 
 static const Sale SALES[] = {{"a", 1, 1000}, {"b", 2, 2000}};
@@ -46,6 +47,10 @@ static void nothing_is_an_error(void **state) {
     weir_close(session);
     session = ((TestJob *)*state)->session;
     assert_int_equal(weir_set(session, "pipeline.name", NULL), WEIR_ERROR_SQL);
+    assert_int_equal(weir_review(session, &(weir_script){.text = "SELECT 1"}, NULL), WEIR_OK);
+    assert_int_equal(weir_review(session, NULL, NULL), WEIR_ERROR_SQL);
+    assert_int_equal(weir_run_part(session, NULL, 1), WEIR_ERROR_SQL);
+    assert_int_equal(weir_infer(session, NULL, NULL, NULL), WEIR_ERROR_SQL);
     assert_int_equal(weir_check(session, NULL), WEIR_ERROR_SQL);
     assert_int_equal(run(session, NULL), WEIR_ERROR_SQL);
     assert_string_equal(weir_last_error(session)->message, "the script is missing");
