@@ -1,7 +1,7 @@
 #include "plan/settings.h"
 
 #include "base/zone.h"
-#include "column/batch.h"
+#include "plan/inert_settings.h"
 
 const Option setting_options[] = {
     {.key = "table.local-time-zone",
@@ -166,166 +166,6 @@ const Option setting_options[] = {
     {0},
 };
 
-/* Flink settings that shape its cluster, its JVM or its optimiser, and never a final result. */
-static const char *const ignored_keys[] = {
-    "akka.*",
-    "blob.*",
-    "classloader.*",
-    "client.*",
-    "cluster.*",
-    "env.*",
-    "fs.azure.*",
-    "fs.gs.*",
-    "fs.hdfs.*",
-    "fs.oss.*",
-    "fs.s3*",
-    "heartbeat.*",
-    "high-availability*",
-    "historyserver.*",
-    "io.tmp.dirs",
-    "job.autoscaler.*",
-    "jobmanager.*",
-    "jobstore.*",
-    "kubernetes.*",
-    "metrics.*",
-    "pekko.*",
-    "process.*",
-    "python.*",
-    "queryable-state.*",
-    "resourcemanager.*",
-    "rest.*",
-    "s3.*",
-    "scheduler-mode",
-    "slot.*",
-    "slotmanager.*",
-    "sql-client.*",
-    "sql-gateway.*",
-    "task.*",
-    "taskmanager.*",
-    "traces.*",
-    "web.*",
-    "yarn.*",
-    "execution.async-state.*",
-    "execution.attached",
-    "execution.batch*",
-    "execution.buffer-timeout*",
-    "execution.checkpointing.aligned-checkpoint-timeout",
-    "execution.checkpointing.alignment-timeout",
-    "execution.checkpointing.checkpoints-after-tasks-finish*",
-    "execution.checkpointing.cleaner.*",
-    "execution.checkpointing.create-subdir",
-    "execution.checkpointing.data-inline-threshold",
-    "execution.checkpointing.externalized-checkpoint-retention",
-    "execution.checkpointing.file-merging.*",
-    "execution.checkpointing.force*",
-    "execution.checkpointing.incremental",
-    "execution.checkpointing.interval-during-backlog",
-    "execution.checkpointing.local-backup.*",
-    "execution.checkpointing.max-concurrent-checkpoints",
-    "execution.checkpointing.mode",
-    "execution.checkpointing.num-retained",
-    "execution.checkpointing.prefer-checkpoint-for-recovery",
-    "execution.checkpointing.snapshot-compression",
-    "execution.checkpointing.storage",
-    "execution.checkpointing.timeout",
-    "execution.checkpointing.tolerable-failed-checkpoints",
-    "execution.checkpointing.unaligned*",
-    "execution.checkpointing.write-buffer-size",
-    "execution.max-parallelism",
-    "execution.max-table-result-rows",
-    "execution.planner",
-    "execution.result-mode",
-    "execution.savepoint-restore-mode",
-    "execution.state-recovery.claim-mode",
-    "execution.state-recovery.from-local",
-    "execution.shutdown-on-attached-exit",
-    "execution.sorted-inputs.*",
-    "execution.target",
-    "pipeline.auto-generate-uids",
-    "pipeline.auto-type-registration",
-    "pipeline.cached-files",
-    "pipeline.classpaths",
-    "pipeline.closure-cleaner-level",
-    "pipeline.force-*",
-    "pipeline.generic-types",
-    "pipeline.global-job-parameters",
-    "pipeline.jars",
-    "pipeline.jobvertex-parallelism-overrides",
-    "pipeline.max-parallelism",
-    "pipeline.object-reuse",
-    "pipeline.operator-chaining*",
-    "pipeline.serialization-config",
-    "pipeline.time-characteristic",
-    "pipeline.vertex-*",
-    "pipeline.watermark-alignment.*",
-    "restart-strategy.*",
-    "state.backend*",
-    "state.changelog.*",
-    "state.checkpoint-storage",
-    "state.checkpoint.cleaner.*",
-    "state.checkpoints.num-retained",
-    "state.latency-track.*",
-    "state.storage.*",
-    "table.display.*",
-    "table.exec.async-*",
-    "table.exec.delta-join.*",
-    "table.exec.disabled-operators",
-    "table.exec.hive.*",
-    "table.exec.interval-join.min-cleanup-interval",
-    "table.exec.legacy-transformation-uids",
-    "table.exec.local-hash-agg.*",
-    "table.exec.operator-fusion-*",
-    "table.exec.resource.*",
-    "table.exec.shuffle-mode",
-    "table.exec.simplify-operator-name-enabled",
-    "table.exec.sink.keyed-shuffle",
-    "table.exec.sort.*",
-    "table.exec.spill-compression.*",
-    "table.exec.uid.*",
-    "table.exec.unbounded-over.version",
-    "table.exec.window-agg.buffer-size-limit",
-    "table.generated-code.*",
-    "table.optimizer.*",
-    "table.plan.*",
-    "table.planner",
-    "table.resources.*",
-    /* These bear only on updating queries and joins, which are refused where they stand. */
-    "table.exec.deduplicate.*",
-    "table.exec.rank.*",
-};
-
-/* Flink settings that change results, and the one value of each that weir can honour. */
-static const struct {
-    const char *key, *value;
-} fixed_values[] = {
-    {"table.sql-dialect", "default"},
-    {"table.exec.legacy-cast-behaviour", "disabled"},
-    {"table.exec.emit.early-fire.enabled", "false"},
-    {"table.exec.emit.late-fire.enabled", "false"},
-    {"table.exec.sink.nested-constraint-enforcer", "ignore"},
-    {"table.exec.sink.rowtime-inserter", "enabled"},
-    {"table.legacy-nested-row-nullability", "false"},
-    {"table.catalog-store.kind", "generic_in_memory"},
-    {"execution.time-characteristic", "event-time"},
-    {"execution.min-idle-state-retention", "0"},
-    {"execution.max-idle-state-retention", "0"},
-    {"table.builtin-catalog-name", "default_catalog"},
-    {"table.builtin-database-name", "default_database"},
-};
-
-static Status accept_inert_settings(Arena *arena, Properties *properties, Error *err) {
-    for (size_t i = 0; i < COUNT_OF(ignored_keys); i++)
-        TRY(options_parse(arena, (Option[]){{.key = ignored_keys[i]}, {0}}, "", properties, NULL,
-                          err));
-    for (size_t i = 0; i < COUNT_OF(fixed_values); i++) {
-        const Property *set = properties_take(arena, properties, fixed_values[i].key);
-        if (set && !str_equal_nocase(str_of(set->value), str_of(fixed_values[i].value)))
-            return error_set(err, ERR_SQL, set->value_span, "weir supports only '%s' = '%s'",
-                             set->key, fixed_values[i].value);
-    }
-    return OK;
-}
-
 static Status load_zone(Arena *arena, const Properties *properties, Settings *settings,
                         Error *err) {
     if (settings->zone_name && strcmp(settings->zone_name, "default") == 0)
@@ -377,7 +217,7 @@ Status settings_parse(Arena *arena, const Properties *properties, const Settings
     };
     Properties pairs = properties_copy(arena, properties);
     TRY(options_parse(arena, setting_options, "", &pairs, settings, err));
-    TRY(accept_inert_settings(arena, &pairs, err));
+    TRY(inert_settings_accept(arena, &pairs, err));
     TRY(properties_check_used(&pairs, "weir's SET", err));
     TRY(load_zone(arena, &pairs, settings, err));
     TRY(make_local(&pairs, &settings->checkpoint_dir, err));
