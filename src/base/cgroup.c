@@ -8,6 +8,9 @@
 
 typedef LIST(char *) Words;
 
+/* Reads one limit from the folder of a cgroup: INT64_MAX if it sets none. */
+typedef int64_t CgroupLimit(Arena *arena, const char *folder);
+
 /* Files under /proc and /sys do not know their size, so they are read by the line. */
 static Words read_lines(Arena *arena, const char *path) {
     Words lines = {0};
@@ -32,7 +35,8 @@ static bool lists(Arena *arena, const char *with_commas, const char *name) {
     return strstr(arena_printf(arena, ",%s,", with_commas), arena_printf(arena, ",%s,", name));
 }
 
-const char *cgroup_line(Arena *arena, const char *folder, const char *name) {
+/* The first line of one of a cgroup's files, or "". */
+static const char *cgroup_line(Arena *arena, const char *folder, const char *name) {
     Words lines = read_lines(arena, path_join(arena, folder, name));
     return lines.count ? lines.items[0] : "";
 }
@@ -68,7 +72,9 @@ static int64_t lowest_on_path(Arena *arena, const char *top, const char *path, C
     return lowest;
 }
 
-int64_t cgroup_lowest(SystemRoot root, const char *controller, CgroupLimit *limit) {
+/* The lowest limit of the process's cgroups and those above them. `controller` is as in version 1:
+ * "cpu", "memory". */
+static int64_t cgroup_lowest(SystemRoot root, const char *controller, CgroupLimit *limit) {
     enum { MOUNTED_CGROUP = 3, MOUNT_POINT = 4 };
     Arena arena = {0};
     Words memberships = read_lines(&arena, path_join(&arena, root, "proc/self/cgroup"));

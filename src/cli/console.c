@@ -206,16 +206,6 @@ int console_end(Console *console, weir_status status) {
     return console_report(console, status);
 }
 
-int console_stop_signal(const Console *console) {
-    (void)console;
-    return stop_signals_last();
-}
-
-void console_outlive_interrupts(Console *console) {
-    (void)console;
-    stop_signals_outlive_interrupts();
-}
-
 void console_show_error(Console *console, const weir_error *error) {
     Text lines = {0};
     log_error(console->log, error, &lines);
@@ -249,12 +239,4 @@ void console_say(Console *console, SayLevel level, const char *format, ...) {
 
 int console_print(Console *console, weir_text lines) {
     return on_print(console, false, lines);
-}
-
-void console_set_output(Console *console, OutputForm form) {
-    console->output.form = form;
-}
-
-bool console_has_colour(const Console *console) {
-    return console->screen.out.look.has_colour;
 }

@@ -26,11 +26,6 @@ void console_begin(Console *console);
 int console_end(Console *console, weir_status status);
 /* For the process's last call: the signals stay caught, so a late one leaves the exit status be. */
 void console_begin_last(Console *console);
-/* SIGINT or SIGTERM, if one has come since the last console_begin; otherwise zero. */
-int console_stop_signal(const Console *console);
-
-/* From now on a second Ctrl-C does no more than the first. */
-void console_outlive_interrupts(Console *console);
 
 void console_show_error(Console *console, const weir_error *error);
 /* Shows the session's last error, unless the status is WEIR_OK. Returns the exit status. */
@@ -45,7 +40,3 @@ __attribute__((format(printf, 3, 4))) void console_say(Console *console, SayLeve
                                                        const char *format, ...);
 /* Whole lines for standard output. Returns 0 or an errno value. */
 int console_print(Console *console, weir_text lines);
-/* The form of later results. Not between console_begin and console_end. */
-void console_set_output(Console *console, OutputForm form);
-/* Whether standard output may have colours: it is a terminal, and NO_COLOR is not set. */
-bool console_has_colour(const Console *console);

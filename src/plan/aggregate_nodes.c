@@ -8,6 +8,7 @@
 #include "operator/aggregate/group.h"
 #include "plan/aggregation.h"
 #include "plan/changelog.h"
+#include "plan/conditions.h"
 #include "plan/describe.h"
 #include "plan/rewrite.h"
 
@@ -237,10 +238,7 @@ static PlanNode *aggregate_windows(Draft *draft, PlanNode *input) {
     const Expr *sides[] = {
         relation_column(builder, windows, draft->keys.count + draft->calls.count - 1, span),
         expr_literal(builder->arena, &BIGINT_TYPE, &(int64_t){0}, span)};
-    const Expr *has_rows;
-    Error unused;
-    if (expr_call(&builder->exprs, ">", sides, 2, span, &has_rows, &unused) != OK) abort();
-    return relation_filter(builder, windows, has_rows).node;
+    return relation_filter(builder, windows, plan_call(builder, ">", sides, 2)).node;
 }
 
 static void note_growth(const Draft *draft, PlanNode *node) {

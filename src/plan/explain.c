@@ -1,7 +1,6 @@
 /* explain.c: a plan as an indented tree. A node with several readers is shown once, and numbered.
  */
 #include "plan/changelog.h"
-#include "plan/describe.h"
 
 typedef struct {
     Buffer *out;

@@ -1,7 +1,6 @@
 #include "plan/joining.h"
 
 #include "plan/changelog.h"
-#include "plan/windowing.h"
 
 static size_t width_of(const Join *join, size_t side) {
     return join->inputs[side].type->field_count;

@@ -1,5 +1,6 @@
 #include "plan/matching.h"
 
+#include "plan/conditions.h"
 #include "plan/describe.h"
 
 #include <inttypes.h>
@@ -92,7 +93,7 @@ static FieldList term_fields(Arena *arena, MatchTerms *terms) {
 static void collect_gate_parts(Arena *arena, const Expr *condition, ExprList *parts) {
     if (!expr_reads_from(condition, 1)) {
         LIST_PUSH(arena, parts, condition);
-    } else if (condition->kind == EXPR_CALL && strcmp(condition->name, "AND") == 0) {
+    } else if (expr_is_call(condition, "AND")) {
         for (size_t i = 0; i < condition->arg_count; i++)
             collect_gate_parts(arena, condition->args[i], parts);
     }

@@ -1,8 +1,8 @@
 #include "plan/ranking.h"
 
 #include "plan/changelog.h"
+#include "plan/conditions.h"
 #include "plan/over.h"
-#include "plan/windowing.h"
 
 /* What the trends of the columns say about updates. */
 static RankedInput ranked_input(const PlanBuilder *builder, Relation input, const RankSpec *rank) {
@@ -210,7 +210,7 @@ static bool take_bound(RankBounds *bounds, const Expr *test) {
 }
 
 static void take_bounds(Arena *arena, RankBounds *bounds, const Expr *test) {
-    if (test->kind == EXPR_CALL && strcmp(test->name, "AND") == 0) {
+    if (expr_is_call(test, "AND")) {
         for (size_t i = 0; i < test->arg_count; i++) take_bounds(arena, bounds, test->args[i]);
     } else if (!take_bound(bounds, test)) {
         LIST_PUSH(arena, &bounds->rest, test);

@@ -1,5 +1,6 @@
 #include "plan/relation.h"
 
+#include "plan/conditions.h"
 #include "plan/joining.h"
 #include "plan/rewrite.h"
 
@@ -77,7 +78,7 @@ static bool reads_time_attribute(Relation relation, const Expr *expr) {
 }
 
 bool is_processing_time(const Expr *expr) {
-    return expr->kind == EXPR_CALL && strcmp(expr->name, "PROCTIME") == 0;
+    return expr_is_call(expr, "PROCTIME");
 }
 
 ColumnTraits relation_traits(Relation relation, const Expr *expr) {

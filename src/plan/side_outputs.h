@@ -6,7 +6,6 @@
 
 /* Its inputs are the scans that name one errors table. */
 extern const PlanKind PLAN_DEAD_LETTERS;
-extern const PlanKind PLAN_LATE_ROWS;
 
 extern const Option errors_options[]; /* Of every source; for the reference page. */
 

@@ -160,7 +160,7 @@ static Status open_keyed(const PlanNode *node, const OperatorContext *context, O
     return OK;
 }
 
-const PlanKind PLAN_KEYED = {
+static const PlanKind PLAN_KEYED = {
     .title = "PrimaryKey: ",
     .settle_demand = pass_demand_on,
     .describe = write_keyed,

@@ -3,7 +3,7 @@
 
 #include "plan/relation.h"
 
-extern const PlanKind PLAN_WATERMARK, PLAN_KEYED;
+extern const PlanKind PLAN_WATERMARK;
 
 /* The input's columns and then the time attribute; earlier ones are attributes no more. spec.time
  * is over the input, and spec.watermark over the result. */

@@ -6,7 +6,8 @@
 #include <inttypes.h>
 
 const char *const window_kind_names[] = {"TUMBLE", "HOP", "CUMULATE", "SESSION", NULL};
-const char *const window_column_names[] = {"window_start", "window_end", "window_time"};
+/* By WindowPart. */
+static const char *const window_column_names[] = {"window_start", "window_end", "window_time"};
 
 void hint_at_time_column(Error *err, const Field *field) {
     bool is_number = type_is_number(field->type);

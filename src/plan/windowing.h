@@ -3,8 +3,7 @@
 
 #include "plan/relation.h"
 
-extern const char *const window_kind_names[];   /* By WindowKind; NULL-terminated. */
-extern const char *const window_column_names[]; /* By WindowPart. */
+extern const char *const window_kind_names[]; /* By WindowKind; NULL-terminated. */
 
 /* Refuses a column that is no time attribute, and says how to get one. */
 MUST_USE Status relation_check_time_attribute(Relation input, size_t column, Span span, Error *err);

@@ -2,6 +2,7 @@
 
 #include "column/value_text.h"
 #include "expr/program.h"
+#include "plan/conditions.h"
 #include "runtime/row_words.h"
 
 #include <math.h>
@@ -20,16 +21,12 @@ static const struct {
 /* The years 2001 to 2096. Smaller counts are taken as meant: they are usual in test data. */
 static const double FIRST_LIKELY_SECOND = 1e9, LAST_LIKELY_SECOND = 4e9;
 
-static bool is_call_of(const Expr *expr, const char *name) {
-    return expr->kind == EXPR_CALL && strcmp(expr->name, name) == 0;
-}
-
 /* The number that every row's time is made from, and the precision it is read with; or NULL. */
 static const Expr *find_count(const Expr *time, int *precision) {
-    while (time->kind == EXPR_CAST || is_call_of(time, "TO_TIMESTAMP")) time = time->args[0];
+    while (time->kind == EXPR_CAST || expr_is_call(time, "TO_TIMESTAMP")) time = time->args[0];
     *precision = 0;
-    if (is_call_of(time, "FROM_UNIXTIME")) return time->args[0];
-    if (!is_call_of(time, "TO_TIMESTAMP_LTZ") || type_is_text(time->args[0]->type)) return NULL;
+    if (expr_is_call(time, "FROM_UNIXTIME")) return time->args[0];
+    if (!expr_is_call(time, "TO_TIMESTAMP_LTZ") || type_is_text(time->args[0]->type)) return NULL;
     *precision = 3;
     if (time->arg_count == 1) return time->args[0];
     const Expr *given = time->args[1];

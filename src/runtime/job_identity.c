@@ -10,14 +10,9 @@
 
 enum { LONGEST_FOLDER_STEM = 80 };
 
-static int compare_texts(const void *a, const void *b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 /* Hashes what the job reads and writes, in a way that survives any edit of the query between. */
 static uint64_t hash_tables(Arena *arena, const JobPlan *plan, bool sinks_only) {
     StringList identities = {0};
-    LIST_PUSH(arena, &identities, "");
     for (size_t i = 0; i < plan->nodes.count; i++) {
         const PlanNode *node = plan->nodes.items[i];
         if (node->kind == &PLAN_SINK ? !node->sink.takes_errors
@@ -26,11 +21,10 @@ static uint64_t hash_tables(Arena *arena, const JobPlan *plan, bool sinks_only) 
                       arena_printf(arena, "%s %s", node->kind == &PLAN_SINK ? "to" : "from",
                                    plan_node_table(node)->facts.identity));
     }
-    qsort(identities.items, identities.count, sizeof *identities.items, compare_texts);
+    strings_sort_distinct(&identities);
     Buffer joined = {0};
-    for (size_t i = 1; i < identities.count; i++)
-        if (strcmp(identities.items[i - 1], identities.items[i]) != 0)
-            buffer_put_str(&joined, str_of(identities.items[i]));
+    for (size_t i = 0; i < identities.count; i++)
+        buffer_put_str(&joined, str_of(identities.items[i]));
     uint64_t hash = hash_bytes(buffer_view(&joined));
     buffer_free(&joined);
     return hash;

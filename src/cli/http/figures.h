@@ -1,13 +1,9 @@
 /* figures.h: what the page, the probes and Prometheus all ask of a snapshot. */
 #pragma once
 
-#include "weir/metrics.h"
+#include "cli/totals.h"
 
 #include <string.h>
-
-static inline bool job_has_ended(const weir_job_metrics *job) {
-    return job->phase >= WEIR_PHASE_FINISHED;
-}
 
 /* The other units, offsets and rows, are both shown as records. */
 static inline bool unit_is_bytes(const char *unit) {

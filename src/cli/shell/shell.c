@@ -2,6 +2,7 @@
 #include "shell.h"
 
 #include "cli/script_commands.h"
+#include "cli/stop_signals.h"
 #include "editor.h"
 #include "weir/authoring.h"
 
@@ -66,7 +67,7 @@ static bool run(Shell *shell, const weir_script *script, size_t first_line) {
     console_begin(shell->console);
     bool failed = console_end(shell->console, weir_run_part(session, script, first_line)) != 0;
     shell->has_failed |= failed;
-    int stop_signal = console_stop_signal(shell->console);
+    int stop_signal = stop_signals_last();
     shell->has_quit |= stop_signal == SIGTERM;
     /* A stop that came as the statement ended would be left for the next call. This takes it. */
     if (stop_signal) weir_check(session, &(weir_script){.text = ""});
@@ -157,7 +158,7 @@ int command_shell(Console *console, const Arguments *arguments) {
         return console_misuse(console, "the shell takes no script: -i FILE runs one first, and "
                                        "`weir run` runs one alone");
     Shell shell = {console, .line = 1};
-    console_outlive_interrupts(console);
+    stop_signals_outlive_interrupts();
     if (arguments->init_file && !initialise(&shell, arguments->init_file)) return EXIT_FAILURE;
     int status;
     if (isatty(STDIN_FILENO)) {

@@ -178,7 +178,7 @@ bool redis_has_tls(void) {
 
 void redis_queue(RedisConnection *connection, Str commands) {
     if (redisAppendFormattedCommand(connection->context, commands.data, commands.size) != REDIS_OK)
-        abort(); /* Out of memory. */
+        memory_exhausted("a Redis connection");
 }
 
 Status redis_flush(RedisConnection *connection, Error *err) {
@@ -273,7 +273,7 @@ Status redis_connect(RedisConnection *connection, const RedisServer *server, Red
     struct timeval timeout = {server->timeout_ms / 1000, server->timeout_ms % 1000 * 1000};
     errno = 0;
     redisContext *context = redisConnectWithTimeout(address.host, address.port, timeout);
-    if (!context) abort(); /* Out of memory. */
+    if (!context) memory_exhausted("a Redis connection");
     *connection = (RedisConnection){context, address, server->timeout_ms};
     if (context->err || redisSetTimeout(context, timeout) != REDIS_OK)
         return fail(connection, "cannot connect to", err);

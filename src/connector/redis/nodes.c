@@ -1,6 +1,5 @@
 #include "connector/redis/nodes.h"
 
-#include "base/cursor.h"
 #include "connector/redis/sentinel.h"
 #include "connector/redis/slots.h"
 

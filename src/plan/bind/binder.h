@@ -130,7 +130,6 @@ MUST_USE Status check_distinct_names(AstNameList names, Error *err);
 
 /* literal.c */
 MUST_USE Status bind_literal(Binder *binder, const AstExpr *ast, const Expr **out, Error *err);
-const Expr *text_literal(Arena *arena, Str text, Span span);
 
 /* expression.c */
 MUST_USE Status bind_expr(Binder *binder, const Scope *scope, const AstExpr *ast, const Expr **out,

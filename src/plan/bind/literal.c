@@ -7,7 +7,7 @@
 #include <math.h>
 
 /* Flink measures a literal as Java does: a character beyond U+FFFF counts twice. */
-const Expr *text_literal(Arena *arena, Str text, Span span) {
+static const Expr *text_literal(Arena *arena, Str text, Span span) {
     int32_t length = 0;
     for (size_t i = 0; i < text.size; i++) {
         unsigned char byte = (unsigned char)text.data[i];

@@ -3,7 +3,6 @@
 #include "plan/demand.h"
 #include "plan/describe.h"
 #include "plan/joining.h"
-#include "plan/spread.h"
 
 #include <inttypes.h>
 

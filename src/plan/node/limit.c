@@ -1,6 +1,5 @@
 /* limit.c: LIMIT without an order. */
 #include "plan/demand.h"
-#include "plan/describe.h"
 
 #include <inttypes.h>
 

@@ -43,7 +43,7 @@ static Status open_late_rows(const PlanNode *node, const OperatorContext *contex
     return OK;
 }
 
-const PlanKind PLAN_LATE_ROWS = {
+static const PlanKind PLAN_LATE_ROWS = {
     .title = "Late rows",
     .settle_demand = settle_late_rows,
     .open = open_late_rows,

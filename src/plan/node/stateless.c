@@ -1,5 +1,6 @@
 /* stateless.c: the nodes that look at one batch at a time. */
 #include "plan/changelog.h"
+#include "plan/conditions.h"
 #include "plan/demand.h"
 #include "plan/describe.h"
 
@@ -78,10 +79,6 @@ static bool is_fixed(const Expr *expr, const Trend *trends) {
            (expr->kind != EXPR_COLUMN || trends[expr->index] == TREND_FIXED);
 }
 
-static bool is_call(const Expr *expr, const char *name) {
-    return expr->kind == EXPR_CALL && strcmp(expr->name, name) == 0;
-}
-
 static Trend trend_of(const Expr *expr, const Trend *trends) {
     if (expr->kind == EXPR_COLUMN) return trends[expr->index];
     if (is_fixed(expr, trends)) return TREND_FIXED;
@@ -95,8 +92,8 @@ static Trend trend_of(const Expr *expr, const Trend *trends) {
 /* Whether a row that has met the condition goes on meeting it. */
 static bool stays_true(const Expr *condition, const Trend *trends) {
     if (is_fixed(condition, trends)) return true;
-    bool above = is_call(condition, ">") || is_call(condition, ">=");
-    bool below = is_call(condition, "<") || is_call(condition, "<=");
+    bool above = expr_is_call(condition, ">") || expr_is_call(condition, ">=");
+    bool below = expr_is_call(condition, "<") || expr_is_call(condition, "<=");
     return (above || below) && is_fixed(condition->args[1], trends) &&
            trend_of(condition->args[0], trends) == (above ? TREND_RISING : TREND_FALLING);
 }

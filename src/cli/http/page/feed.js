@@ -6,7 +6,7 @@ import { change, store } from "./store.js";
 
 const RETRY_MS = 2000;
 const PATIENCE_MS = 10_000;
-export const HISTORY_MS = 15 * 60_000;
+const HISTORY_MS = 15 * 60_000;
 
 function receive(status) {
   const [job, before] = [status.job, store.status?.job];
