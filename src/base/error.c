@@ -57,8 +57,12 @@ void error_context(Error *err, const char *format, ...) {
     append(err, cause);
 }
 
+VECTORISED static uint32_t count_line_ends(const char *text, size_t size) {
+    uint32_t count = 0;
+    for (size_t at = 0; at < size; at++) count += text[at] == '\n';
+    return count;
+}
+
 size_t script_line_of(const Script *script, size_t offset) {
-    size_t line = script->lines_before + 1;
-    for (size_t at = 0; at < MIN(offset, script->size); at++) line += script->text[at] == '\n';
-    return line;
+    return script->lines_before + 1 + count_line_ends(script->text, MIN(offset, script->size));
 }

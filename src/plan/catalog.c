@@ -60,11 +60,8 @@ Status catalog_qualify(const Catalog *catalog, Database *current, AstNameList pa
 }
 
 CatalogEntry *catalog_find_exactly(CatalogName name, bool temporary) {
-    for (size_t i = 0; i < name.database->entries.count; i++) {
-        CatalogEntry *entry = name.database->entries.items[i];
-        if (entry->temporary == temporary && strcmp(entry->name, name.name) == 0) return entry;
-    }
-    return NULL;
+    int place = name_map_get(&name.database->places[temporary], name.name);
+    return place < 0 ? NULL : name.database->entries.items[place];
 }
 
 CatalogEntry *catalog_find(CatalogName name) {
@@ -129,16 +126,24 @@ bool catalog_has_functions_in(const Catalog *catalog, const Database *database) 
     return false;
 }
 
+/* Returns the place that it had. */
+static int move_entry(Catalog *catalog, const CatalogEntry *entry, int place) {
+    return name_map_put(catalog->arena, &entry->database->places[entry->temporary], entry->name,
+                        place);
+}
+
 void catalog_add(Catalog *catalog, CatalogEntry entry) {
+    move_entry(catalog, &entry, (int)entry.database->entries.count);
     LIST_PUSH(catalog->arena, &entry.database->entries,
               arena_copy(catalog->arena, &entry, sizeof entry));
 }
 
-void catalog_remove(const CatalogEntry *entry) {
+void catalog_remove(Catalog *catalog, const CatalogEntry *entry) {
     Database *database = entry->database;
-    size_t at = 0;
-    while (database->entries.items[at] != entry) at++;
-    database->entries.items[at] = database->entries.items[--database->entries.count];
+    int place = move_entry(catalog, entry, -1);
+    CatalogEntry *last = database->entries.items[--database->entries.count];
+    database->entries.items[place] = last;
+    if (last != entry) move_entry(catalog, last, place);
 }
 
 const char *catalog_label(Arena *arena, const CatalogEntry *entry) {

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "base/name_map.h"
 #include "function/user.h"
 #include "plan/relation.h"
 #include "sql/statement.h"
@@ -37,6 +38,7 @@ typedef struct {
 struct Database {
     const char *name;
     LIST(CatalogEntry *) entries;
+    NameMap places[2]; /* In that list: of the permanent entries, and of the temporary ones. */
 };
 
 typedef struct {
@@ -87,6 +89,6 @@ CatalogFunction *catalog_find_function(const Catalog *catalog, CatalogName name,
 bool catalog_has_functions_in(const Catalog *catalog, const Database *database);
 
 void catalog_add(Catalog *catalog, CatalogEntry entry);
-void catalog_remove(const CatalogEntry *entry);
+void catalog_remove(Catalog *catalog, const CatalogEntry *entry);
 /* Its name, after its database's unless that is the default one. */
 const char *catalog_label(Arena *arena, const CatalogEntry *entry);

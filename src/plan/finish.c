@@ -1,19 +1,15 @@
 #include "plan/finish.h"
 
+#include "base/name_map.h"
 #include "plan/changelog.h"
 #include "plan/demand.h"
 #include "plan/describe.h"
 #include "plan/side_outputs.h"
 
 typedef struct {
-    const char *name;
-    size_t uses;
-} NameCount;
-
-typedef struct {
     Arena *arena;
     JobPlan *job;
-    LIST(NameCount) names;
+    NameMap repeats; /* Of each name so far. */
 } Finisher;
 
 PlanNode *plan_result(PlanBuilder *builder, Relation relation, Span span) {
@@ -22,13 +18,9 @@ PlanNode *plan_result(PlanBuilder *builder, Relation relation, Span span) {
 }
 
 static const char *make_unique(Finisher *finisher, const char *name) {
-    for (size_t i = 0; i < finisher->names.count; i++) {
-        NameCount *known = &finisher->names.items[i];
-        if (strcmp(known->name, name) == 0)
-            return arena_printf(finisher->arena, "%s (%zu)", name, ++known->uses);
-    }
-    LIST_PUSH(finisher->arena, &finisher->names, (NameCount){name, 1});
-    return name;
+    int repeats = name_map_get(&finisher->repeats, name) + 1;
+    name_map_put(finisher->arena, &finisher->repeats, name, repeats);
+    return repeats ? arena_printf(finisher->arena, "%s (%d)", name, repeats + 1) : name;
 }
 
 /* An operator is named after the first sink that it feeds. NULL for a node without state. */

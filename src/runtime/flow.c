@@ -22,9 +22,19 @@ static Status end_source(PipelineSource *source, Turn *turn, Error *err) {
     return operator_end(source->head, 0, err);
 }
 
+/* Follows one path to a step that still wants rows. A pass over the whole plan after each poll
+ * would make a job of many sources quadratic. */
+static bool is_wanted(Operator *op) {
+    if (op->satisfied || !op->outputs.count) return !op->satisfied;
+    for (size_t i = 0; i < op->outputs.count; i++)
+        if (is_wanted(op->outputs.items[i].op)) return true;
+    op->satisfied = true;
+    return false;
+}
+
 static Status turn_source(Pipeline *pipeline, PipelineSource *source, int64_t now_ms, Turn *turn,
                           Error *err) {
-    if (source->ended_before || source->head->satisfied) return end_source(source, turn, err);
+    if (source->ended_before || !is_wanted(source->head)) return end_source(source, turn, err);
     Polled polled = {0};
     Error poll_error;
     uint64_t began_ns = clock_steady_ns();
@@ -35,8 +45,7 @@ static Status turn_source(Pipeline *pipeline, PipelineSource *source, int64_t no
     Status pushed_status = push_polled(source, &polled, now_ms, err);
     prepared_withdraw(polled.prepared);
     monitor_polled(pipeline->job->monitor, source, &polled, now_ms);
-    pipeline_pass_up_satisfaction(pipeline);
-    if (source->head->satisfied && pushed_status == OK) return end_source(source, turn, err);
+    if (!is_wanted(source->head) && pushed_status == OK) return end_source(source, turn, err);
     TRY(pushed_status);
     if (polled_status != OK) {
         TRY(pipeline_settle(pipeline, err));

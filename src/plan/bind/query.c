@@ -2,6 +2,8 @@
 #include "plan/bind/binder.h"
 #include "plan/set_operation.h"
 
+enum { MAX_COMMON_TABLES = 10000 }; /* Each name in a FROM is compared with them all. */
+
 Status bind_column_aliases(Binder *binder, AstNameList names, Relation *relation, Error *err) {
     if (!names.count) return OK;
     size_t width = relation->type->field_count;
@@ -72,6 +74,9 @@ static Status bind_with(Binder *binder, const AstQuery *query, Relation *out, Er
     const AstWith *with = &query->with;
     if (with->recursive)
         return refuse_unsupported("WITH RECURSIVE", with->tables.items[0].name.span, err);
+    if (with->tables.count > MAX_COMMON_TABLES)
+        return error_set(err, ERR_SQL, with->tables.items[MAX_COMMON_TABLES].name.span,
+                         "a WITH may name at most %d queries", MAX_COMMON_TABLES);
     const CommonTable *outer = binder->common_tables;
     for (size_t i = 0; i < with->tables.count; i++) {
         const AstCommonTable *ast = &with->tables.items[i];

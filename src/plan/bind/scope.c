@@ -1,4 +1,5 @@
 /* scope.c: what a name in an expression refers to. */
+#include "base/name_map.h"
 #include "plan/bind/binder.h"
 
 Scope scope_of(Binder *binder, Relation input, const char *name, const char *database) {
@@ -71,12 +72,14 @@ Status check_distinct_names(AstNameList names, Error *err) {
     if (names.count > PLAN_MAX_COLUMNS)
         return error_set(err, ERR_SQL, names.items[PLAN_MAX_COLUMNS].span,
                          "there may be at most %d columns", PLAN_MAX_COLUMNS);
-    for (size_t i = 0; i < names.count; i++)
-        for (size_t k = 0; k < i; k++)
-            if (strcmp(names.items[i].text, names.items[k].text) == 0)
-                return error_set(err, ERR_SQL, names.items[i].span,
-                                 "the column `%s` is named twice", names.items[i].text);
-    return OK;
+    Arena scratch = {0};
+    NameMap seen = {0};
+    size_t i = 0;
+    while (i < names.count && name_map_put(&scratch, &seen, names.items[i].text, 0) < 0) i++;
+    arena_free(&scratch);
+    if (i == names.count) return OK;
+    return error_set(err, ERR_SQL, names.items[i].span, "the column `%s` is named twice",
+                     names.items[i].text);
 }
 
 Status bind_field(Binder *binder, const Expr *row, AstName name, const Expr **out, Error *err) {

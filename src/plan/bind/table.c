@@ -89,8 +89,7 @@ static Status lay_out_columns(Arena *arena, const AstTable *table, TableSpec *sp
         places[i] = column->kind == COLUMN_PHYSICAL ? (int)fields.count : -1;
         if (places[i] >= 0) LIST_PUSH(arena, &fields, (Field){column->name.text, column->type});
     }
-    spec->row = type_make(
-        arena, (Type){.kind = TYPE_ROW, .fields = fields.items, .field_count = fields.count});
+    spec->row = type_row(arena, fields.items, fields.count);
     for (size_t i = 0; i < table->columns.count; i++) {
         const AstColumn *column = &table->columns.items[i];
         if (column->kind != COLUMN_METADATA || (spec->is_sink && column->is_virtual)) continue;
@@ -103,8 +102,7 @@ static Status lay_out_columns(Arena *arena, const AstTable *table, TableSpec *sp
     if (table->primary_key)
         spec->primary_key = indices_in(arena, spec->row, &table->primary_key->columns);
     spec->partition_keys = indices_in(arena, spec->row, &table->partition_keys);
-    out->row = type_make(
-        arena, (Type){.kind = TYPE_ROW, .fields = fields.items, .field_count = fields.count});
+    out->row = type_row(arena, fields.items, fields.count);
     out->columns = places;
     return OK;
 }

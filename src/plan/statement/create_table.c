@@ -17,13 +17,12 @@ int table_find_column(const AstTable *table, const char *name) {
     return -1;
 }
 
-static void complete_primary_key(Arena *arena, AstTable *table) {
+static void complete_primary_key(Arena *arena, AstTable *table, const Type *row) {
     AstPrimaryKey *key = arena_copy(arena, table->primary_key, sizeof *key);
     Buffer name = {0};
     buffer_add(&name, STR("PK"));
     for (size_t i = 0; i < key->columns.count; i++) {
-        AstColumn *column =
-            &table->columns.items[table_find_column(table, key->columns.items[i].text)];
+        AstColumn *column = &table->columns.items[type_find_field(row, key->columns.items[i].text)];
         column->type = type_with_not_null(arena, column->type, true);
         buffer_printf(&name, "_%s", column->name.text);
     }
@@ -38,7 +37,7 @@ Status table_complete(Planner *planner, AstTable *table, Span span, Error *err) 
     Binder binder = planner_binder(planner, &planner->scratch);
     Schema schema;
     TRY(bind_schema(&binder, table, &schema, err));
-    if (table->primary_key) complete_primary_key(planner->arena, table);
+    if (table->primary_key) complete_primary_key(planner->arena, table, schema.row);
     return OK;
 }
 

@@ -97,7 +97,7 @@ Status plan_rename(Planner *planner, CatalogEntry *entry, AstNameList path, Erro
     CatalogEntry renamed = *entry;
     renamed.name = name.name;
     renamed.database = name.database;
-    catalog_remove(entry);
+    catalog_remove(&planner->catalog, entry);
     catalog_add(&planner->catalog, renamed);
     return OK;
 }
@@ -133,6 +133,6 @@ Status plan_drop(Planner *planner, const AstStatement *ast, Error *err) {
                    is_view ? "VIEW" : "TABLE");
         return ERR_SQL;
     }
-    catalog_remove(entry);
+    catalog_remove(&planner->catalog, entry);
     return OK;
 }
