@@ -132,11 +132,6 @@ static Parsed take_date(Str *rest, DateOrder order, int64_t *days) {
     return parsed;
 }
 
-Parsed date_parse(Str text, int64_t *days) {
-    Parsed parsed = take_date(&text, DATE_ANY_ORDER, days);
-    return text.size ? PARSE_MALFORMED : parsed;
-}
-
 bool offset_parse(Str text, int32_t *millis) {
     bool negative = cursor_take(&text, '-');
     int32_t hours;
