@@ -4,7 +4,13 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-enum { FIRST_BLOCK_BYTES = 4096, LARGEST_DOUBLED_BYTES = 4 << 20 };
+/* For the fuzzers each allocation has a block of its own, and a reset keeps none, so that a
+ * sanitizer sees where it ends and when. */
+#ifdef WEIR_FUZZ
+enum { FIRST_BLOCK_BYTES = 0, LARGEST_DOUBLED_BYTES = 0, KEEPS_BLOCKS = false };
+#else
+enum { FIRST_BLOCK_BYTES = 4096, LARGEST_DOUBLED_BYTES = 4 << 20, KEEPS_BLOCKS = true };
+#endif
 
 struct ArenaBlock {
     ArenaBlock *older;
@@ -104,6 +110,7 @@ size_t arena_used_bytes(const Arena *arena) {
 
 void arena_reset(Arena *arena) {
     run_cleanups(arena);
+    if (!KEEPS_BLOCKS) free_blocks(arena);
     if (!arena->blocks) return;
     if (arena->blocks->older) add_block(arena, free_blocks(arena));
     arena->next = arena->blocks->data;
