@@ -1,5 +1,6 @@
 #include "column/type.h"
 
+#include "base/name_map.h"
 #include "column/column.h"
 
 #include <stdio.h>
@@ -77,9 +78,25 @@ const Type *type_decimal(Arena *arena, int32_t precision, int32_t scale) {
     return type_make(arena, (Type){.kind = TYPE_DECIMAL, .precision = precision, .scale = scale});
 }
 
+typedef struct FieldIndex {
+    NameMap first;
+    int next[]; /* For each field, the next one of its name, or -1. */
+} FieldIndex;
+
+static const FieldIndex *index_names(Arena *arena, const Field *fields, size_t count) {
+    enum { MOST_SCANNED_FIELDS = 32 };
+    if (count <= MOST_SCANNED_FIELDS) return NULL;
+    FieldIndex *index = arena_zeroed(arena, sizeof *index + count * sizeof *index->next);
+    for (size_t i = count; i-- > 0;)
+        if (fields[i].name)
+            index->next[i] = name_map_put(arena, &index->first, fields[i].name, (int)i);
+    return index;
+}
+
 static const Type *nested(Arena *arena, TypeKind kind, const Field *fields, size_t count) {
-    const Field *copy = arena_copy(arena, fields, count * sizeof *fields);
-    return type_make(arena, (Type){.kind = kind, .field_count = count, .fields = copy});
+    Type type = {.kind = kind, .field_count = count, .index = index_names(arena, fields, count)};
+    type.fields = arena_copy(arena, fields, count * sizeof *fields);
+    return type_make(arena, type);
 }
 
 const Type *type_array(Arena *arena, const Type *element) {
@@ -115,10 +132,19 @@ bool type_equal(const Type *a, const Type *b) {
     return true;
 }
 
-int type_find_field(const Type *row, const char *name) {
-    for (size_t i = 0; i < row->field_count; i++)
+int type_find_field_from(const Type *row, size_t first, const char *name) {
+    if (row->index) {
+        int at = name_map_get(&row->index->first, name);
+        while (at >= 0 && at < (int)first) at = row->index->next[at];
+        return at < (int)row->field_count ? at : -1; /* A copy of the row may be cut short. */
+    }
+    for (size_t i = first; i < row->field_count; i++)
         if (strcmp(row->fields[i].name, name) == 0) return (int)i;
     return -1;
+}
+
+int type_find_field(const Type *row, const char *name) {
+    return type_find_field_from(row, 0, name);
 }
 
 static void write_fields(Buffer *out, const Type *type) {

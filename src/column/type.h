@@ -64,6 +64,7 @@ struct Type {
     int32_t scale;
     size_t field_count;
     const Field *fields;
+    const struct FieldIndex *index; /* Of the names, in a wide row that type_row made. */
 };
 
 /* All nullable. STRING and BYTES have the greatest length; the timestamps have precision 3. */
@@ -84,6 +85,7 @@ const Type *type_with_not_null(Arena *arena, const Type *type, bool not_null);
 bool type_equal(const Type *a, const Type *b);
 /* The index of a ROW's field, or -1. */
 int type_find_field(const Type *row, const char *name);
+int type_find_field_from(const Type *row, size_t first, const char *name);
 
 /* Flink's spelling: "DECIMAL(5, 2) NOT NULL". The outermost NOT NULL only if asked for. */
 void type_write(Buffer *out, const Type *type, bool with_not_null);

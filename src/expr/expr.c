@@ -16,11 +16,25 @@ static Str value_bytes(const Column *column, size_t row) {
     return (Str){(const char *)column->values + row * size, size};
 }
 
+static Range rows_within(const Column *column, size_t row) {
+    return column->type->kind == TYPE_ROW ? (Range){row, 1} : COLUMN_VALUES(Range, column)[row];
+}
+
+static uint64_t value_hash(const Column *column, size_t row) {
+    if (!column_is_valid(column, row)) return 0;
+    if (!type_is_nested(column->type)) return hash_bytes(value_bytes(column, row));
+    Range within = rows_within(column, row);
+    uint64_t hash = within.count;
+    for (size_t i = 0; i < column->type->field_count; i++)
+        for (size_t k = 0; k < within.count; k++)
+            hash = hash_step(hash, value_hash(&column->children[i], within.start + k));
+    return hash;
+}
+
 static uint64_t own_hash(const Expr *expr) {
     if (expr->kind == EXPR_CALL) return hash_bytes(str_of(expr->name));
-    if (expr->kind == EXPR_LITERAL && column_is_valid(&expr->value, 0) &&
-        !type_is_nested(expr->type))
-        return hash_bytes(value_bytes(&expr->value, 0));
+    if (expr->kind == EXPR_LITERAL && column_is_valid(&expr->value, 0))
+        return value_hash(&expr->value, 0);
     return hash_step(expr->type->kind, expr->index);
 }
 
@@ -95,7 +109,7 @@ const Expr *expr_literal(Arena *arena, const Type *type, const void *value, Span
 }
 
 static bool same_field_names(const Type *a, const Type *b) {
-    for (size_t i = 0; i < a->field_count; i++) {
+    for (size_t i = 0; a != b && i < a->field_count; i++) {
         if (a->kind == TYPE_ROW && strcmp(a->fields[i].name, b->fields[i].name) != 0) return false;
         if (!same_field_names(a->fields[i].type, b->fields[i].type)) return false;
     }
@@ -140,7 +154,21 @@ Status expr_cast(const ExprBuilder *builder, const Expr *from, const Type *to, C
     return OK;
 }
 
+/* Types are shared, so a few steps that each wrap or double one can make it vast. */
+static bool type_fits(const Type *type, size_t levels, size_t *fields) {
+    if (type->field_count > (levels ? *fields : 0)) return false;
+    *fields -= type->field_count;
+    for (size_t i = 0; i < type->field_count; i++)
+        if (!type_fits(type->fields[i].type, levels - 1, fields)) return false;
+    return true;
+}
+
 static Status check_limits(const Expr *expr, Error *err) {
+    enum { MOST_LEVELS = 1000, MOST_FIELDS = 1000000 };
+    if (!type_fits(expr->type, MOST_LEVELS, &(size_t){MOST_FIELDS}))
+        return error_set(err, ERR_SQL, expr->span,
+                         "the type of this value has more than %d levels, or %d fields in all",
+                         MOST_LEVELS, MOST_FIELDS);
     if (expr->depth > EXPR_MAX_DEPTH)
         return error_set(err, ERR_SQL, expr->span, "the expression is more than %d operations deep",
                          EXPR_MAX_DEPTH);
@@ -228,10 +256,6 @@ const Expr *expr_renumber(Arena *arena, const Expr *expr, size_t first, size_t t
         args[i] = expr_renumber(arena, expr->args[i], first, to);
     copy.args = args;
     return finish(arena, copy);
-}
-
-static Range rows_within(const Column *column, size_t row) {
-    return column->type->kind == TYPE_ROW ? (Range){row, 1} : COLUMN_VALUES(Range, column)[row];
 }
 
 static bool values_alike(const Column *a, size_t a_row, const Column *b, size_t b_row) {
