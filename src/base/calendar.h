@@ -103,7 +103,6 @@ const char *date_scan(const char *at, DateCache *cache, int64_t *days); /* `yyyy
  * 2024/3/1, 1 Mar 2024, March 1, 2024, 31.12.2024, 12/31/2024. A time has minutes, may have
  * seconds, a fraction and AM or PM, and may end in Z, UTC or an offset. A timestamp may lack the
  * time. 01/02/2024 is PARSE_AMBIGUOUS. */
-Parsed date_parse(Str text, int64_t *days);
 Parsed time_parse(Str text, TimeText *out);
 Parsed timestamp_parse(Str text, TimeText *out);
 
