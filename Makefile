@@ -13,7 +13,7 @@ export CCACHE_BASEDIR := $(CURDIR)
 export CCACHE_NOHASHDIR := 1
 
 C_FILES = $(shell find src include tests bench -name '*.[ch]' -o -name '*.cc' | sort)
-SHELL_FILES = .ci/run scripts/install scripts/hiredis-with-tls scripts/current-libraries
+SHELL_FILES = .ci/run scripts/install scripts/hiredis-with-tls scripts/current-libraries tests/fuzz/run
 PYTHON_SOURCES = scripts/bundle scripts/toolbox scripts/services scripts/kafka-tool scripts/flink-sql \
 	scripts/check-layers bench/harness bench/compare tests/conformance/run tests/differential python/weir
 # The tests that depend most on the versions of librdkafka and hiredis.
@@ -24,9 +24,11 @@ VARIANTS ?= all
 # How far the static analyser follows each function. This is its own default.
 ANALYSIS_STEPS ?= 225000
 REFERENCE_PAGES = functions options
+FUZZERS ?= $(patsubst tests/fuzz/%_fuzz.c,%,$(wildcard tests/fuzz/*_fuzz.c))
+SECONDS ?= 600
 
 .PHONY: weir demo test differential bench docs lint lint-quick lint-tidy format clean configure-tests
-.PHONY: test-threads installable install package deb portable test-packages soak
+.PHONY: test-threads fuzz installable install package deb portable test-packages soak
 .NOTPARALLEL:
 
 weir:
@@ -79,6 +81,13 @@ test-packages: package
 	tar --extract --file $(PACKAGES)/*.tar.gz --strip-components 1 --directory build/tarball
 	WEIR=build/tarball/bin/weir BUILD=$(BUILD) CMAKE_FLAGS="$(CMAKE_FLAGS)" $(PYTEST) \
 		tests/packages $(CLIENT_TESTS)
+
+fuzz:
+	@scripts/install build test fuzz
+	@CC=clang CXX=clang++ cmake -S . -B build/libfuzzer -G Ninja --log-level=WARNING $(CMAKE_FLAGS) \
+		-DCMAKE_BUILD_TYPE=Quick -DWEIR_TESTS=ON -DWEIR_FUZZ=ON -DWEIR_SANITIZE=address,undefined >/dev/null
+	@cmake --build build/libfuzzer --target $(addprefix fuzz_,$(FUZZERS))
+	tests/fuzz/run build/libfuzzer/fuzz $(SECONDS) $(FUZZERS)
 
 differential: weir
 	@scripts/install python
