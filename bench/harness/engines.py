@@ -31,6 +31,15 @@ class Cost:
     wall_s: float
     peak_mb: float
 
+    def less(self, fixed: "Cost") -> "Cost":
+        return Cost(self.cpu_s - fixed.cpu_s, self.wall_s - fixed.wall_s, self.peak_mb)
+
+
+class EngineFailed(SystemExit):
+    @property
+    def last_line(self) -> str:
+        return str(self).strip().rpartition("\n")[2]
+
 
 def cheapest(costs: Iterable[Cost]) -> Cost:
     return min(costs, key=lambda cost: cost.cpu_s)
@@ -53,11 +62,15 @@ class Engine(ABC):
         state = self.scratch.folder / "state"
         for folder in (state, self.scratch.output):
             shutil.rmtree(folder, ignore_errors=True)
+        self.scratch.output.mkdir()
         return {**os.environ, "TZ": "UTC", "WEIR_STATE_DIR": str(state)}
 
-    def final_table(self, script: Path) -> tables.Table:
-        lines = tables.output_of([*self.command(), str(script)], self.fresh_environment())
-        return tables.of_changelog(lines)
+    def _table_in(self, files: Iterable[Path], form: str) -> tables.Table:
+        return tables.checksummed(self.scratch.checksum, form, ["cat", os.devnull, *files], None)
+
+    def written_table(self, script: Path, form: str) -> tables.Table:
+        """What the script wrote to its file sink, if it was part of the latest run."""
+        return self._table_in(self.scratch.written_by(script).glob("part-*"), form)
 
     def process_cost(self, *arguments: str | Path, output: IO[str] | None = None) -> Cost:
         """Of one whole process, with all its threads."""
@@ -72,8 +85,8 @@ class Engine(ABC):
             wall_s = time.perf_counter() - start
             if status:
                 messages.seek(0)
-                failures = [file.read_text() for file in self.scratch.folder.glob("*.err")]
-                sys.exit("\n".join([f"{self.name} failed:", messages.read(), *failures]))
+                failures = [file.read_text() for file in self.scratch.output.glob("*.err")]
+                raise EngineFailed("\n".join([f"{self.name} failed:", messages.read(), *failures]))
         return Cost(usage.ru_utime + usage.ru_stime, wall_s, usage.ru_maxrss / 1024)
 
 
@@ -92,6 +105,12 @@ class Weir(Engine):
     def cost(self, job: Job, rows: int) -> Cost:
         return cheapest(self.process_cost(job(rows)) for _ in range(WEIR_RUNS))
 
+    def final_table(self, script: Path) -> tables.Table:
+        """What is left of the changes that the script prints."""
+        command = [*self.command(), "--quiet", str(script)]
+        environment = self.fresh_environment()
+        return tables.checksummed(self.scratch.checksum, "changelog", command, environment)
+
     def refusal(self, script: Path) -> str | None:
         """Why weir cannot run the script, if it cannot."""
         done = subprocess.run([self.binary, "check", script], capture_output=True, text=True)
@@ -109,16 +128,24 @@ class Flink(Engine):
     def command(self) -> list[str]:
         return [*self._java, "-Dpipeline.object-reuse=true"]
 
+    def run_all(self, scripts: Sequence[Path]) -> dict[Path, Cost]:
+        """Runs the scripts one after another in one JVM."""
+        peak_mb = self.process_cost("--out", self.scratch.output, *scripts).peak_mb
+        costs = {}
+        for index, script in enumerate(scripts):
+            cpu_s, wall_s = (self.scratch.output / f"{index}.time").read_text().split()
+            costs[script] = Cost(float(cpu_s), float(wall_s), peak_mb)
+        return costs
+
+    def first_table(self) -> tables.Table:
+        """What is left of the changes that the first script of `run_all` printed."""
+        return self._table_in([self.scratch.output / "0.out"], "changelog")
+
     def cost(self, job: Job, rows: int) -> Cost:
         """The job's cost in a warm JVM, less the cost of planning and starting it."""
         scripts = [job(count) for count in (rows, FEW_ROWS, FEW_ROWS, rows, rows)]
-        peak_mb = self.process_cost("--out", self.scratch.folder, *scripts).peak_mb
-
-        def cost_of(index: int) -> Cost:
-            cpu_s, wall_s = (self.scratch.folder / f"{index}.time").read_text().split()
-            return Cost(float(cpu_s), float(wall_s), peak_mb)
-
-        fixed, best = cost_of(2), cheapest([cost_of(3), cost_of(4)])
+        costs = self.run_all(scripts)
+        fixed, best = costs[scripts[2]], cheapest(costs[script] for script in scripts[3:])
         if best.cpu_s <= fixed.cpu_s:
             sys.exit("the input is too small to time Flink on: raise --events")
-        return Cost(best.cpu_s - fixed.cpu_s, best.wall_s - fixed.wall_s, peak_mb)
+        return best.less(fixed)

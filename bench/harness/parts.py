@@ -1,30 +1,28 @@
 """The parts of the benchmark. Each prints its own table."""
 
-import statistics
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from pathlib import Path
 
-from harness import large_state
+from harness import large_state, lookup_table
 from harness.engines import Cost, Engine, Weir, cheapest
 from harness.main_job import MainJob
 from harness.redis_rates import RedisRates
+from harness.rivals import Rival
 from harness.tables import require_same
-from harness.workloads import BENCH, Scratch, Workload
+from harness.workloads import Scratch, Workload
 from toolbox.kafka import Broker
 from toolbox.redis import RedisServer
 
-CHECKED_EVENTS = 300_000
-STARTUP_ROWS = 7
-STARTUP_RUNS = {"weir": 51, "flink": 1}
 CHECKPOINT_RUNS = 5
 CHECKPOINT_INTERVALS = {"none": "0s", "1 s": "1s"}
 
 
 def heading(title: str, column: str = "engine") -> None:
     print(
-        f"\n{title}\n{'workload':18}{column:9}M rows/CPU s    CPU s   wall s  peak MB", flush=True
+        f"\n{title}\n{'workload':18}{column:11}M rows/CPU s    CPU s   wall s  peak MB", flush=True
     )
 
 
@@ -32,11 +30,11 @@ def report(workload: Workload, rows: int, costs: dict[str, Cost]) -> None:
     for name, cost in costs.items():
         rate = rows / cost.cpu_s / 1e6
         figures = f"{rate:12.2f}{cost.cpu_s:9.2f}{cost.wall_s:9.2f}{cost.peak_mb:9.0f}"
-        print(f"{workload.name:18}{name:9}{figures}", flush=True)
+        print(f"{workload.name:18}{name:11}{figures}", flush=True)
 
 
 def conclude(workload: Workload, label: str, figure: str) -> None:
-    print(f"{workload.name:18}{label:9}{figure:>12}", flush=True)
+    print(f"{workload.name:18}{label:11}{figure:>12}", flush=True)
 
 
 def report_ratio(workload: Workload, costs: dict[str, Cost]) -> float:
@@ -53,25 +51,31 @@ class Bench:
     workloads: list[Workload]
     events: int
     servers: ExitStack
+    rivals: Sequence[Rival]
+    flink_runs: int
+    checkpoint_interval: str  # For the part `files`. Empty for none.
+    results: Path | None
 
     @property
     def _comparing(self) -> bool:
         return len(self.engines) > 1
 
-    def _checked_rows(self, workload: Workload) -> int:
-        return workload.rows(min(self.events, CHECKED_EVENTS))
+    @cached_property
+    def _lookup_table(self) -> str:
+        return lookup_table.serve(self.scratch.folder, self.servers)
 
     @cached_property
-    def _runnable(self) -> list[Workload]:
-        if self.weir not in self.engines:
-            return self.workloads
+    def runnable(self) -> list[Workload]:
+        """The workloads that weir accepts, with the servers that they need."""
         runnable = []
         for workload in self.workloads:
-            refusal = self.weir.refusal(self.scratch.printing_script(workload, 1))
-            if refusal is None:
-                runnable.append(workload)
-            else:
+            if workload.lookup:
+                workload = replace(workload, preamble=self._lookup_table)
+            script = self.scratch.printing_script(workload, 1)
+            if self.weir in self.engines and (refusal := self.weir.refusal(script)):
                 print(f"skipped {workload.name}: {refusal}")
+            else:
+                runnable.append(workload)
         return runnable
 
     @cached_property
@@ -79,45 +83,18 @@ class Bench:
         broker = self.servers.enter_context(Broker(self.scratch.folder / "kafka"))
         return MainJob(self.scratch, broker)
 
-    def files(self) -> None:
-        workloads, ratios = self._runnable, []
-        heading("From files")
-        for workload in workloads:
-            if self._comparing:
-                script = self.scratch.printing_script(workload, self._checked_rows(workload))
-                require_same(workload.name, {e.name: e.final_table(script) for e in self.engines})
-            job, rows = partial(self.scratch.timed_script, workload), workload.rows(self.events)
-            costs = {engine.name: engine.cost(job, rows) for engine in self.engines}
-            report(workload, rows, costs)
-            if self._comparing:
-                ratios.append(report_ratio(workload, costs))
-        if ratios:
-            mean = statistics.geometric_mean(ratios)
-            print(f"against Flink: geometric mean {mean:.1f}x, worst {min(ratios):.1f}x")
-
     def shuffled(self) -> None:
-        workloads = [workload for workload in self._runnable if workload.input == "auctions"]
+        workloads = [workload for workload in self.runnable if workload.input == "auctions"]
         heading("weir with the JSON keys in a new order on every line", "keys")
         for workload in workloads:
             rows, results, costs = workload.rows(self.events), {}, {}
-            for label, kind in (("in order", "auctions"), ("shuffled", "auctions-shuffled")):
-                script = self.scratch.printing_script(workload, self._checked_rows(workload), kind)
-                results[label] = self.weir.final_table(script)
-                job = partial(self.scratch.timed_script, workload, kind=kind)
-                costs[label] = self.weir.cost(job, rows)
+            shuffled = replace(workload, input="auctions-shuffled")
+            for label, each in (("in order", workload), ("shuffled", shuffled)):
+                results[label] = self.weir.final_table(self.scratch.printing_script(each, rows))
+                costs[label] = self.weir.cost(partial(self.scratch.timed_script, each), rows)
             require_same(workload.name, results)
             report(workload, rows, costs)
             conclude(workload, "keeps", f"{costs['in order'].cpu_s / costs['shuffled'].cpu_s:.0%}")
-
-    def startup(self) -> None:
-        print(f"\nA file of {STARTUP_ROWS} lines filtered, whole process")
-        workload = Workload.load(BENCH / "workloads/basic/csv-filter.sql")
-        script = self.scratch.printing_script(workload, STARTUP_ROWS)
-        for engine in self.engines:
-            runs = [engine.process_cost(script) for _ in range(STARTUP_RUNS[engine.name])]
-            wall_ms = statistics.median(run.wall_s for run in runs) * 1e3
-            cpu_ms = statistics.median(run.cpu_s for run in runs) * 1e3
-            print(f"{engine.name:9}{wall_ms:9.1f} ms wall{cpu_ms:9.1f} ms CPU", flush=True)
 
     def kafka(self) -> None:
         job, costs, results = self._main_job, {}, {}

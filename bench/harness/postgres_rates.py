@@ -4,6 +4,8 @@ import random
 import subprocess
 import time
 from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from toolbox.databases import NAME, Postgres
@@ -34,7 +36,14 @@ def _line(number: int, draw: random.Random) -> str:
     return f"{number // 16},{draw.randrange(10**6)},{price},channel-{number % 97},{url},{at}\n"
 
 
-def _psql(server: Postgres, command: str) -> str:
+def started_postgres(folder: Path, servers: ExitStack) -> Postgres:
+    server = Postgres(folder, {"autovacuum": "off"})
+    servers.callback(server.discard)
+    server.start()
+    return server
+
+
+def psql(server: Postgres, command: str) -> str:
     login = ["-h", HOST, "-p", str(server.port()), "-U", NAME, NAME]
     return subprocess.check_output(
         [server.program("psql"), "-XAt", "-c", command, *login], text=True
@@ -44,19 +53,17 @@ def _psql(server: Postgres, command: str) -> str:
 def _timed(server: Postgres, load: Callable[[], object]) -> tuple[float, str]:
     """The seconds that it takes to fill the empty table, and a digest of what that then holds."""
     for command in ("TRUNCATE bids", "CHECKPOINT"):
-        _psql(server, command)
+        psql(server, command)
     start = time.perf_counter()
     load()
     seconds = time.perf_counter() - start
-    return seconds, _psql(server, "SELECT count(*), sum(hashtext(bids::text)) FROM bids")
+    return seconds, psql(server, "SELECT count(*), sum(hashtext(bids::text)) FROM bids")
 
 
 def postgres(bench: "Bench") -> None:
     folder, rows = bench.scratch.folder, bench.events // 2
-    server = Postgres(folder / "postgres", {"autovacuum": "off"})
-    bench.servers.callback(server.discard)
-    server.start()
-    _psql(server, TABLE)
+    server = started_postgres(folder / "postgres", bench.servers)
+    psql(server, TABLE)
     path, script = folder / "postgres.csv", folder / "postgres.sql"
     draw = random.Random(bench.scratch.seed)
     with path.open("w") as file:
@@ -64,7 +71,7 @@ def postgres(bench: "Bench") -> None:
     script.write_text(SCRIPT.format(columns=COLUMNS, path=path, url=server.address))
     loads: list[Callable[[], object]] = [
         lambda: bench.weir.process_cost(script),
-        lambda: _psql(server, f"\\copy bids FROM '{path}' CSV"),
+        lambda: psql(server, f"\\copy bids FROM '{path}' CSV"),
     ]
     # By turns, so that a busy spell slows both.
     runs = [[_timed(server, load) for load in loads] for _ in range(RUNS)]

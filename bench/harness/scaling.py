@@ -15,7 +15,7 @@ def threads(bench: Bench) -> None:
     print(f"{'workload':18}{'M rows/s':>9}{'with two':>9}{'speed':>8}{'CPU':>8}{'peak MB':>9}")
     engines = [Weir(bench.scratch, bench.weir.binary, workers) for workers in (1, 2)]
     speeds, cpus = [], []
-    for workload in bench.workloads:
+    for workload in bench.runnable:
         rows = workload.rows(bench.events)
         script = bench.scratch.timed_script(workload, rows)
         runs: list[list[Cost]] = [[], []]

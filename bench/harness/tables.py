@@ -5,6 +5,13 @@ import hashlib
 import subprocess
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
+
+Environment = Mapping[str, str] | None
+
+
+class Disagreement(SystemExit):
+    pass
 
 
 @dataclass
@@ -26,19 +33,18 @@ def of_lines(lines: Iterable[bytes]) -> Table:
     return table
 
 
-def of_changelog(lines: Iterable[bytes]) -> Table:
-    """What is left once changes such as `-U[a, 1]` are applied. A row may span lines."""
-    table = Table()
-    change = b""
-    for line in lines:
-        change += line
-        if line.endswith(b"]\n"):
-            table.add(change[2:], 1 if change.startswith(b"+") else -1)
-            change = b""
-    return table
+def checksummed(tool: Path, form: str, command: Sequence[str | Path], env: Environment) -> Table:
+    """The rows that a command prints, by bench/checksum.c, for results too large for Python."""
+    with subprocess.Popen(
+        command, env=env, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE
+    ) as run:
+        printed = subprocess.check_output([tool, form], stdin=run.stdout)
+    if run.returncode:
+        raise Disagreement(f"cannot read a result: {' '.join(map(str, command))} failed")
+    return Table(*map(int, printed.split()))
 
 
-def output_of(command: Sequence[str], env: Mapping[str, str] | None = None) -> Iterable[bytes]:
+def output_of(command: Sequence[str], env: Environment = None) -> Iterable[bytes]:
     with subprocess.Popen(
         command, env=env, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE
     ) as run:
@@ -51,4 +57,4 @@ def require_same(name: str, tables: Mapping[str, Table]) -> None:
     first, *others = tables.values()
     if not first.rows or any(table != first for table in others):
         sizes = ", ".join(f"{who} {table.rows} rows" for who, table in tables.items())
-        raise SystemExit(f"{name}: the results differ or are empty ({sizes})")
+        raise Disagreement(f"{name}: the results differ or are empty ({sizes})")

@@ -33,4 +33,4 @@ CREATE TABLE machines (
   temperature_31 DOUBLE, load_31 DOUBLE, rpm_31 INT, cycles_31 BIGINT, state_31 STRING, alarm_31 BOOLEAN,
   temperature_32 DOUBLE, load_32 DOUBLE, rpm_32 INT, cycles_32 BIGINT, state_32 STRING, alarm_32 BOOLEAN,
   temperature_33 DOUBLE, load_33 DOUBLE, rpm_33 INT, cycles_33 BIGINT, state_33 STRING, alarm_33 BOOLEAN
-) WITH (${SOURCE}, ${FORMAT});
+) WITH (${SOURCE}, 'format' = '${VARIANT}');

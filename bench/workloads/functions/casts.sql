@@ -1,5 +1,6 @@
 -- Numbers and times to text, and back.
 -- input: auctions
+-- rows: 2000000
 -- sink: blackhole
 SELECT CAST(auction AS STRING) AS auction_text, CAST(ts AS STRING) AS time_text, CAST(ts AS DATE) AS bid_day,
   TRY_CAST(SUBSTRING(channel, 9) AS INT) AS partner, CAST(price AS DECIMAL(12, 2)) AS amount,

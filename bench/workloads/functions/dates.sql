@@ -1,5 +1,6 @@
 -- Fields, arithmetic, patterns and time zones.
 -- input: auctions
+-- rows: 1000000
 -- sink: blackhole
 SELECT auction, HOUR(ts) AS bid_hour, DAYOFWEEK(ts) AS weekday, FLOOR(ts TO MINUTE) AS bid_minute,
   TIMESTAMPDIFF(SECOND, TIMESTAMP '2025-12-31 12:00:00', ts) AS age,

@@ -1,5 +1,6 @@
 -- Decimal products, quotients and rounding, summed and averaged in a window.
 -- input: auctions
+-- rows: 2000000
 -- sink: blackhole
 WITH priced AS (
   SELECT auction, CAST(price AS DECIMAL(18, 2)) * 0.9215 AS euros,

@@ -1,5 +1,6 @@
 -- A JSON document built from each row, and read by paths.
 -- input: auctions
+-- rows: 1000000
 -- sink: blackhole
 SELECT auction, JSON_VALUE(body, '$.source.channel') AS channel,
   JSON_VALUE(body, '$.price' RETURNING INT) AS price, JSON_EXISTS(body, '$.source.campaign') AS has_campaign,

@@ -1,5 +1,6 @@
 -- Rounding, logarithms, remainders and conditions.
 -- input: auctions
+-- rows: 2000000
 -- sink: blackhole
 SELECT auction, ROUND(LN(price), 3) AS log_price, FLOOR(SQRT(price)) AS root, MOD(bidder, 16) AS bucket,
   ABS(price - 50000) AS distance, LEAST(GREATEST(price, 1000), 1000000) AS clamped,

@@ -1,5 +1,6 @@
 -- Trimming, cutting, searching, replacing and joining strings.
 -- input: auctions
+-- rows: 2000000
 -- sink: blackhole
 SELECT auction, CONCAT_WS(':', LOWER(channel), SUBSTRING(TRIM(note), 1, 12)) AS label,
   REPLACE(url, 'https://', '') AS address, PARSE_URL(url, 'HOST') AS host,
