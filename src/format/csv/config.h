@@ -3,12 +3,14 @@
  *   layout    settles a file's separator, and what stands above its first row
  *   totals    tells a row of totals at its end
  *   scan      cuts runs of ordinary records into fields, with vector instructions
- *   record    cuts any one record, a byte at a time; it defines the syntax
+ *   record    cuts any one record; it defines the syntax
  *   convert   turns the fields into columns
- *   decoder   drives those five
+ *   kernels   holds the scan and a first try at numbers, for each kind of processor
+ *   decoder   drives them all
  */
 #pragma once
 
+#include "base/simd.h"
 #include "format/format.h"
 #include "format/spelling.h"
 
@@ -38,4 +40,4 @@ typedef struct {
 } CsvConfig;
 
 Decoder *csv_decoder_open(const FormatSpec *spec, const Demand *demand, const Reporter *reporter);
-Encoder *csv_encoder_open(const FormatSpec *spec);
+SIMD_DECLARE(Encoder *, csv_encoder_open, (const FormatSpec *spec));

@@ -1,7 +1,6 @@
 #include "format/csv/convert.h"
 
 #include "base/cursor.h"
-#include "format/csv/numbers.h"
 #include "format/text_input.h"
 
 /* One column of a batch, on its way from text to values. */
@@ -29,6 +28,7 @@ CsvConverter csv_converter(Arena *arena, const FormatSpec *spec, const Demand *d
     return (CsvConverter){.config = config,
                           .row = spec->row,
                           .demand = demand,
+                          .kernels = csv_pick_kernels(),
                           .bad = bad_records_open(spec, reporter, config->ignores_errors),
                           .readers = readers};
 }
@@ -62,7 +62,7 @@ Status csv_blame(CsvConverter *converter, Str record, int64_t position, int colu
                                       : bad_value(&converter->bad, place, (size_t)column, err);
 }
 
-static bool means_null(const CsvConfig *config, Str text) {
+static inline bool means_null(const CsvConfig *config, Str text) {
     return !text.data || (config->empty_is_null && !text.size) ||
            (config->null_literal && str_equal(text, str_of(config->null_literal)));
 }
@@ -88,6 +88,12 @@ static Status blame_value(Work *work, size_t row, Error *err) {
     return status;
 }
 
+static inline void mark_validity(Work *work, Column *column, size_t slot, bool valid) {
+    if (!valid && !column->validity)
+        column->validity = bitmap_make(work->arena, column->rows, true);
+    if (column->validity) bitmap_put(column->validity, slot, valid);
+}
+
 /* Reads any text of `row` into a slot of the column or of its child, and sets the slot's bit. */
 static NOINLINE Status read_slowly(Work *work, size_t row, FieldReader *reader, Str text,
                                    Column *column, size_t slot, Error *err) {
@@ -95,9 +101,7 @@ static NOINLINE Status read_slowly(Work *work, size_t row, FieldReader *reader, 
                                    (char *)column->values + slot * reader->slot_size);
     bool is_garbled = status != FIELD_NULL && work->rows->may_not_be_ascii && !text_is_utf8(text);
     bool valid = status == FIELD_OK && !is_garbled;
-    if (!valid && !column->validity)
-        column->validity = bitmap_make(work->arena, column->rows, true);
-    if (column->validity) bitmap_put(column->validity, slot, valid);
+    mark_validity(work, column, slot, valid);
     if (valid || status == FIELD_NULL) return OK;
     if (is_garbled) {
         text_not_utf8(text, err);
@@ -115,58 +119,40 @@ static Status read_row_slowly(Work *work, size_t row, Error *err) {
                        &work->column, row, err);
 }
 
-/* Each reads the plain spelling of a number into a row, or returns false. */
-typedef bool Scanner(Str text, const Column *column, size_t row);
-
-#define INTEGER_SCANNER(name, T)                                                                   \
-    static ALWAYS_INLINE bool name(Str text, const Column *column, size_t row) {                   \
-        int64_t value = 0;                                                                         \
-        bool is_plain = csv_read_bigint(text, &value);                                             \
-        COLUMN_VALUES(T, column)[row] = (T)value;                                                  \
-        return is_plain && (T)value == value;                                                      \
-    }
-
-INTEGER_SCANNER(scan_tinyint, int8_t)
-INTEGER_SCANNER(scan_smallint, int16_t)
-INTEGER_SCANNER(scan_int, int32_t)
-INTEGER_SCANNER(scan_bigint, int64_t)
-
-static ALWAYS_INLINE bool scan_float(Str text, const Column *column, size_t row) {
-    return float_scan(text.data, &COLUMN_VALUES(float, column)[row]) == text.data + text.size;
+/* Reads the numbers that are short and plain, and returns the other rows, or NULL for all. */
+static const uint64_t *read_plain_numbers(Work *work) {
+    const CsvConverter *converter = work->converter;
+    if (!type_is_number(work->column.type) || work->rows->any_missing ||
+        field_doubts_points(converter->readers[work->index]))
+        return NULL;
+    uint64_t *others = bitmap_make(work->arena, work->count, true);
+    converter->kernels->read_numbers(work->texts, &work->column, others);
+    const char *null_literal = converter->config->null_literal;
+    if (null_literal && strpbrk(null_literal, "0123456789"))
+        for (size_t row = 0; row < work->count; row++)
+            if (means_null(converter->config, work->texts[row])) bitmap_set(others, row);
+    return others;
 }
 
-static ALWAYS_INLINE bool scan_double(Str text, const Column *column, size_t row) {
-    return csv_read_double(text, &COLUMN_VALUES(double, column)[row]);
-}
-
-static ALWAYS_INLINE bool scan_decimal(Str text, const Column *column, size_t row) {
-    return decimal_scan(text.data, column->type->precision, column->type->scale,
-                        &COLUMN_VALUES(int128, column)[row]) == text.data + text.size;
-}
-
-static ALWAYS_INLINE Status read_with(Scanner *scan, Work *work, Error *err) {
-    const CsvConfig *config = work->converter->config;
-    const size_t null_size = config->null_literal ? strlen(config->null_literal) : 0;
-    const Column column = work->column;
-    const Str *texts = work->texts;
-    for (size_t row = 0, count = work->count; row < count; row++) {
-        Str text = texts[row];
-        bool may_be_null = !text.size || (text.size == null_size && means_null(config, text));
-        if (UNLIKELY(may_be_null || !scan(text, &column, row)))
-            TRY(read_row_slowly(work, row, err));
-    }
-    return OK;
-}
-
-static Status read_others(Work *work, Error *err) {
+static Status read_values(Work *work, Error *err) {
     FieldReader *reader = work->converter->readers[work->index];
-    for (size_t row = 0; row < work->count; row++) {
+    Column *column = &work->column;
+    const bool may_be_empty = type_is_binary(column->type);
+    const uint64_t *unread = read_plain_numbers(work);
+    FOR_EACH_BIT (row, unread, work->count) {
         Str text = work->texts[row];
-        if (UNLIKELY(means_null(work->converter->config, text) ||
-                     field_read(reader, text, work->arena, &work->column, row) != FIELD_OK))
+        if ((!text.size && !may_be_empty) || means_null(work->converter->config, text)) {
+            mark_validity(work, column, row, false);
+        } else if (UNLIKELY(field_read(reader, text, work->arena, column, row) != FIELD_OK)) {
             TRY(read_row_slowly(work, row, err));
+        }
     }
     return OK;
+}
+
+static inline bool is_short_ascii(Str text) {
+    uint64_t stops = simd_mask(simd_load(text.data)) | UINT64_C(1) << SIMD_BYTES;
+    return (size_t)__builtin_ctzll(stops) >= text.size;
 }
 
 /* The fields are the values already, and most batches need no look at them. */
@@ -177,8 +163,11 @@ static Status read_strings(Work *work, Error *err) {
         return OK;
     for (size_t row = 0; row < work->count; row++) {
         Str text = work->texts[row];
-        if (means_null(config, text) || (checks_text && !text_is_utf8(text)))
+        if (means_null(config, text)) {
+            mark_validity(work, &work->column, row, false);
+        } else if (checks_text && !is_short_ascii(text) && !text_is_utf8(text)) {
             TRY(read_row_slowly(work, row, err));
+        }
     }
     return OK;
 }
@@ -244,17 +233,7 @@ static Status read_column(Work *work, Error *err) {
         return read_strings(work, err);
     }
     work->column = column_flat(work->arena, type, work->count);
-    if (field_doubts_points(work->converter->readers[work->index])) return read_others(work, err);
-    switch (type->kind) {
-    case TYPE_TINYINT: return read_with(scan_tinyint, work, err);
-    case TYPE_SMALLINT: return read_with(scan_smallint, work, err);
-    case TYPE_INT: return read_with(scan_int, work, err);
-    case TYPE_BIGINT: return read_with(scan_bigint, work, err);
-    case TYPE_FLOAT: return read_with(scan_float, work, err);
-    case TYPE_DOUBLE: return read_with(scan_double, work, err);
-    case TYPE_DECIMAL: return read_with(scan_decimal, work, err);
-    default: return read_others(work, err);
-    }
+    return read_values(work, err);
 }
 
 static void cut_to(Column *column, size_t rows) {

@@ -2,13 +2,14 @@
 #pragma once
 
 #include "format/bad_records.h"
-#include "format/csv/scan.h"
+#include "format/csv/kernels.h"
 #include "format/field_text.h"
 
 typedef struct {
     const CsvConfig *config;
     const Type *row;
     const Demand *demand;
+    const CsvKernels *kernels;
     BadRecords bad;
     FieldReader **readers; /* For each column: its own, or one per field of a nested type. */
 

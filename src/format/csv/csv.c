@@ -181,6 +181,10 @@ static Status csv_check(Arena *arena, const FormatSpec *spec, void *any_config,
     return OK;
 }
 
+static Encoder *open_encoder(const FormatSpec *spec) {
+    return SIMD_PICK(csv_encoder_open)(spec);
+}
+
 const Format csv_format = {
     .name = "csv",
     .doc = "Separated values, one row to a line or message.",
@@ -188,5 +192,5 @@ const Format csv_format = {
     .config_size = sizeof(CsvConfig),
     .check = csv_check,
     .open_decoder = csv_decoder_open,
-    .open_encoder = csv_encoder_open,
+    .open_encoder = open_encoder,
 };

@@ -15,7 +15,6 @@ typedef struct {
     const Reporter *reporter;
     Arena arena;
     CsvConverter converter;
-    __typeof__(csv_scan_baseline) *scan;
     CsvIndex *index; /* From the first file on. */
     Str *fields;     /* Of one record. */
 
@@ -242,7 +241,7 @@ static Status cut_file(CsvDecoder *decoder, FileInput *in, CsvRows *rows, Arena 
     while (in->bytes.size && rows->count < rows->capacity) {
         bool is_heading = is_at_heading(decoder, in);
         if (scans && !is_heading &&
-            decoder->scan(&decoder->dialect, decoder->index, in, rows, arena))
+            decoder->converter.kernels->scan(&decoder->dialect, decoder->index, in, rows, arena))
             continue;
         CsvRecord record = read_record(decoder, in, arena);
         if (record.kind == RECORD_UNFINISHED)
@@ -395,7 +394,6 @@ Decoder *csv_decoder_open(const FormatSpec *spec, const Demand *demand, const Re
         .base = {begin_file, save_file, read_file, read_messages, .close = close_decoder},
         .config = spec->config,
         .reporter = reporter,
-        .scan = SIMD_PICK(csv_scan),
     };
     decoder->converter = csv_converter(&decoder->arena, spec, demand, reporter);
     decoder->fields = ARENA_ARRAY(&decoder->arena, Str, spec->row->field_count);

@@ -1,5 +1,7 @@
 #include "format/csv/record.h"
 
+#include "base/simd.h"
+
 /* A record of several lines with this many fields too many is the work of a stray quote. Giving up
  * there keeps the time linear in a file that has one on every line. */
 enum { RUNAWAY_FIELDS = 64 };
@@ -32,6 +34,20 @@ static bool at_field_end(const Cursor *cursor, const char *at) {
     return at == cursor->end || is_line_end(*at) || at_delimiter(cursor, at);
 }
 
+/* The next line end, escape character or `mark`; or `end`. */
+static ALWAYS_INLINE const char *next_special(const CsvDialect *dialect, const char *at,
+                                              const char *end, int mark) {
+    const uint8_t escape = dialect->escape < 0 ? '\n' : (uint8_t)dialect->escape;
+    for (; at < end; at += SIMD_BYTES) {
+        SimdBlock block = simd_load(at);
+        uint32_t found = simd_mask(
+            simd_or(simd_or(simd_equal(block, '\n'), simd_equal(block, '\r')),
+                    simd_or(simd_equal(block, escape), simd_equal(block, (uint8_t)mark))));
+        if (found) return MIN(at + __builtin_ctz(found), end);
+    }
+    return end;
+}
+
 static void skip_spaces(Cursor *cursor) {
     while (!at_field_end(cursor, cursor->at) && (unsigned char)*cursor->at <= ' ') cursor->at++;
 }
@@ -47,7 +63,14 @@ static void count_line_end(Cursor *cursor, const char *at) {
 Str csv_unescape(const CsvDialect *dialect, Str text, bool quoted, Arena *arena) {
     char *plain = arena_alloc(arena, text.size);
     size_t size = 0;
+    const char *end = text.data + text.size;
     for (size_t i = 0; i < text.size; i++) {
+        const char *run = text.data + i;
+        size_t run_size = (size_t)(next_special(dialect, run, end, dialect->quote) - run);
+        memcpy(plain + size, run, run_size);
+        size += run_size;
+        i += run_size;
+        if (i == text.size) break;
         char c = text.data[i];
         if ((unsigned char)c == dialect->escape && i + 1 < text.size) {
             c = text.data[++i];
@@ -65,7 +88,7 @@ static Str read_quoted(Cursor *cursor) {
     const char *start = cursor->at + 1;
     const char *at = start;
     bool is_plain = true;
-    for (; at < cursor->end; at++) {
+    for (; (at = next_special(dialect, at, cursor->end, dialect->quote)) < cursor->end; at++) {
         bool is_quote = (unsigned char)*at == dialect->quote;
         bool is_last = at + 1 == cursor->end;
         if (is_quote && (is_last || at[1] != *at)) break;
@@ -92,7 +115,9 @@ static Str read_unquoted(Cursor *cursor) {
     const CsvDialect *dialect = cursor->dialect;
     const char *at = cursor->at;
     bool is_plain = true;
-    for (; !at_field_end(cursor, at); at++) {
+    for (;; at++) {
+        at = next_special(dialect, at, cursor->end, dialect->delimiter.data[0]);
+        if (at_field_end(cursor, at)) break;
         if ((unsigned char)*at != dialect->escape || at + 1 == cursor->end) continue;
         is_plain = false;
         count_line_end(cursor, ++at);
@@ -103,6 +128,10 @@ static Str read_unquoted(Cursor *cursor) {
     return is_plain ? text : csv_unescape(dialect, text, false, cursor->arena);
 }
 
+static bool is_blank(Str text) {
+    return !text.size || ((unsigned char)*text.data <= ' ' && !str_trim(text).size);
+}
+
 static void read_fields(Cursor *cursor, CsvRecord *record, Str *fields, size_t max_fields) {
     for (;; cursor->at += cursor->dialect->delimiter.size) {
         if (cursor->dialect->trims) skip_spaces(cursor);
@@ -111,7 +140,7 @@ static void read_fields(Cursor *cursor, CsvRecord *record, Str *fields, size_t m
         Str field = quoted ? read_quoted(cursor) : read_unquoted(cursor);
         if (record->field_count < max_fields) fields[record->field_count] = field;
         record->field_count++;
-        if (str_trim(field).size) record->filled_count = record->field_count;
+        if (!is_blank(field)) record->filled_count = record->field_count;
         if (cursor->line_ends && record->filled_count > max_fields + RUNAWAY_FIELDS)
             cursor->problem = UNCLOSED;
         if (cursor->problem || cursor->at == cursor->end || is_line_end(*cursor->at)) return;

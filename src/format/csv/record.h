@@ -1,7 +1,8 @@
 /* record.h: the syntax of one CSV record.
  *
  * LF, CRLF and CR end a line. A quote counts only as the first byte of a field; inside, two stand
- * for one, and only spaces may follow the closing one.
+ * for one, and only spaces may follow the closing one. READ_PADDING bytes past the end of any
+ * text here are readable.
  */
 #pragma once
 

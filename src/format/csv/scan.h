@@ -1,12 +1,11 @@
 /* scan.h: cuts runs of ordinary records into fields.
  *
- * A record is ordinary if it is one line that ends in LF or CRLF, has the table's number of fields,
+ * A record is ordinary if its lines end in LF or CRLF, and it has the table's number of fields,
  * is not empty, and has no escapes and no quotes but around whole fields. The scan stops before the
  * first that is not, and gives the same fields as csv_record_read for those before it.
  */
 #pragma once
 
-#include "base/simd.h"
 #include "format/csv/config.h"
 
 /* Records cut into fields, by column. */
@@ -20,13 +19,13 @@ typedef struct {
     bool may_not_be_ascii;
 } CsvRows;
 
-enum { CSV_SCAN_MAX_BYTES = 32 << 10 };
+enum { CSV_SCAN_MAX_FIELDS = 16 << 10, CSV_SCAN_MAX_BREAKS = 4 << 10 };
 
-/* Offsets into the scanned text, with slack for writing past the last. */
 typedef struct {
-    size_t reach; /* How far to scan next: it grows for as long as records are ordinary. */
-    uint32_t field_ends[CSV_SCAN_MAX_BYTES + 128];
-    uint32_t line_ends[CSV_SCAN_MAX_BYTES + 128];
+    size_t reach; /* How many lines to scan next: it grows for as long as records are ordinary. */
+    /* Offsets into the scanned text, with slack for writing past the last. */
+    uint32_t field_starts[CSV_SCAN_MAX_FIELDS + 128];
+    uint32_t breaks[CSV_SCAN_MAX_BREAKS + 128]; /* Newlines between quotes. */
 } CsvIndex;
 
 static inline bool csv_can_scan(const CsvDialect *dialect) {
@@ -34,6 +33,5 @@ static inline bool csv_can_scan(const CsvDialect *dialect) {
 }
 
 /* Adds records from the start of `in` while `rows` has room, and says how many. */
-SIMD_DECLARE(size_t, csv_scan,
-             (const CsvDialect *dialect, CsvIndex *index, FileInput *in, CsvRows *rows,
-              Arena *arena));
+typedef size_t CsvScan(const CsvDialect *dialect, CsvIndex *index, FileInput *in, CsvRows *rows,
+                       Arena *arena);

@@ -1,6 +1,7 @@
-/* The encoder: a tree of writers, picked once, with the text of each key ready to copy. */
+/* The encoder: a tree of writers, picked once, with the text of each key ready to copy. The numbers
+ * and times of the outermost row are written ahead, by column. */
 #include "base/json_escape.h"
-#include "format/field_text.h"
+#include "format/cells.h"
 #include "format/json/config.h"
 
 #include <math.h>
@@ -17,7 +18,8 @@ enum { VALUE_ROOM = FIELD_TEXT_MAX + 8 };
 
 struct Writer {
     Write *write;
-    Str key; /* Of a ROW's field: ,"name": */
+    const Str *cells; /* Of a column of the batch, from the encoder's first_row; or NULL. */
+    Str key;          /* Of a ROW's field: ,"name": */
     Writer *children;
     size_t child_count;
     FieldWriter text;
@@ -31,8 +33,9 @@ struct JsonEncoder {
     Writer root;
     Buffer *out; /* Its size lags behind the writers' cursor. */
     const char *limit;
+    size_t first_row;
     bool met_null_key;
-    Arena arena;
+    Arena arena, scratch;
 };
 
 /* Takes the cursor up again after the buffer was used directly. */
@@ -148,6 +151,22 @@ static size_t offset_of(const JsonEncoder *encoder, const char *at) {
     return (size_t)(at - encoder->out->data);
 }
 
+/* As write_value, with the usual cases inline. */
+static ALWAYS_INLINE char *write_field(JsonEncoder *encoder, Writer *field, char *at,
+                                       const Column *column, size_t row) {
+    Write *write = field->write;
+    if (UNLIKELY(!column_is_valid(column, row))) return mempcpy(at, "null", 4);
+    if (write == write_string) return write_quoted(encoder, at, COLUMN_VALUES(Str, column)[row]);
+    if (!field->cells) return write(encoder, field, at, column, row);
+    Str cell = field->cells[row - encoder->first_row];
+    if (write != write_in_quotes && (write != write_floating || is_digit(cell.data[cell.size - 1])))
+        return cell_copy(at, cell);
+    *at = '"';
+    at = cell_copy(at + 1, cell);
+    *at = '"';
+    return at + 1;
+}
+
 static ALWAYS_INLINE char *write_fields(JsonEncoder *encoder, Writer *writer, char *at,
                                         const Column *column, size_t row) {
     size_t start = offset_of(encoder, at);
@@ -157,9 +176,7 @@ static ALWAYS_INLINE char *write_fields(JsonEncoder *encoder, Writer *writer, ch
         if (UNLIKELY(ignores_nulls) && !column_is_valid(column, row)) continue;
         Str key = field->key;
         at = make_room(encoder, at, key.size + VALUE_ROOM);
-        simd_store(at, simd_load(key.data));
-        if (UNLIKELY(key.size > SIMD_BYTES)) memcpy(at, key.data, key.size);
-        at = write_value(encoder, field, at + key.size, column, row);
+        at = write_field(encoder, field, cell_copy(at, key), column, row);
     }
     return close_container(encoder, start, at, "{}");
 }
@@ -225,11 +242,22 @@ static NOINLINE char *write_wrapped(JsonEncoder *encoder, char *at, const Batch 
     return write_text(encoder, at, wrapper.closing);
 }
 
-static Status write_batch(Encoder *base, const Batch *in, Encoded out, Error *err) {
-    JsonEncoder *encoder = (JsonEncoder *)base;
-    encoder->out = out.bytes;
+static void write_cells(JsonEncoder *encoder, const Batch *in, Range rows) {
+    arena_reset(&encoder->scratch);
+    encoder->first_row = rows.start;
+    for (size_t i = 0; i < encoder->root.child_count; i++) {
+        Writer *field = &encoder->root.children[i];
+        if (!field->text.write) continue;
+        field->cells =
+            SIMD_NAME(cells_write)(&field->text, &in->columns[i], rows, &encoder->scratch);
+    }
+}
+
+static Status write_rows(JsonEncoder *encoder, const Batch *in, Range rows, Encoded out,
+                         Error *err) {
+    write_cells(encoder, in, rows);
     char *at = resume(encoder, VALUE_ROOM);
-    for (size_t row = 0; row < in->rows; row++) {
+    for (size_t row = rows.start; row < rows.start + rows.count; row++) {
         size_t start = offset_of(encoder, at);
         at = encoder->config.wrappers ? write_wrapped(encoder, at, in, row)
                                       : write_fields(encoder, &encoder->root, at, in->columns, row);
@@ -244,6 +272,15 @@ static Status write_batch(Encoder *base, const Batch *in, Encoded out, Error *er
         }
     }
     buffer_commit(out.bytes, at);
+    return OK;
+}
+
+static Status write_batch(Encoder *base, const Batch *in, Encoded out, Error *err) {
+    JsonEncoder *encoder = (JsonEncoder *)base;
+    encoder->out = out.bytes;
+    const size_t step = cells_rows_at_once(encoder->root.child_count);
+    for (size_t row = 0; row < in->rows; row += step)
+        TRY(write_rows(encoder, in, (Range){row, MIN(step, in->rows - row)}, out, err));
     return OK;
 }
 
@@ -289,8 +326,10 @@ static Writer build_writer(Arena *arena, const Type *type, FieldStyle style) {
 }
 
 static void close_encoder(Encoder *base) {
-    arena_free(&((JsonEncoder *)base)->arena);
-    free(base);
+    JsonEncoder *encoder = (JsonEncoder *)base;
+    arena_free(&encoder->scratch);
+    arena_free(&encoder->arena);
+    free(encoder);
 }
 
 Encoder *SIMD_NAME(json_build_encoder)(const FormatSpec *spec) {

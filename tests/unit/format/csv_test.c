@@ -1,7 +1,7 @@
 #include "column/value_text.h"
-#include "format/csv/numbers.h"
+#include "format/csv/kernels.h"
 #include "format/csv/record.h"
-#include "format/csv/scan.h"
+#include "format/field_text.h"
 
 #include <inttypes.h>
 #include <setjmp.h>
@@ -60,7 +60,7 @@ static CsvRows make_rows(size_t columns, size_t capacity, Arena *arena) {
     return rows;
 }
 
-static void check_scan_against_records(__typeof__(csv_scan_baseline) *scan) {
+static void check_scan_against_records(const CsvKernels *kernels) {
     unsigned seed = 1;
     size_t scanned = 0;
     Arena arena = {0};
@@ -75,7 +75,8 @@ static void check_scan_against_records(__typeof__(csv_scan_baseline) *scan) {
         while (rest.size) {
             FileInput in = {.bytes = rest, .line = 1};
             CsvRows rows = make_rows(columns, 1 + below(&seed, 40), &arena);
-            scanned += scan(&dialect, index, &in, &rows, &arena);
+            int64_t line = in.line;
+            scanned += kernels->scan(&dialect, index, &in, &rows, &arena);
             for (size_t row = 0; row < MAX(rows.count, 1); row++) {
                 Str fields[MAX_COLUMNS];
                 CsvRecord record = csv_record_read(&dialect, rest, true, fields, columns, &arena);
@@ -83,13 +84,15 @@ static void check_scan_against_records(__typeof__(csv_scan_baseline) *scan) {
                 if (!rows.count) break;
                 assert_int_equal(record.kind, RECORD_FIELDS);
                 assert_int_equal(record.field_count, columns);
-                assert_int_equal(record.lines, 1);
+                assert_int_equal(rows.positions[row], line);
+                line += record.lines;
                 assert_true(columns == 1 || !csv_record_is_empty(&dialect, &record));
                 assert_true(str_equal(record.text, rows.records[row]));
                 for (size_t i = 0; i < columns; i++)
                     assert_true(str_equal(fields[i], rows.fields[i][row]));
             }
             assert_true(!rows.count || in.bytes.data == rest.data);
+            assert_int_equal(in.line, line);
         }
     }
     assert_true(scanned > 50000);
@@ -97,37 +100,70 @@ static void check_scan_against_records(__typeof__(csv_scan_baseline) *scan) {
     arena_free(&arena);
 }
 
+static void check_each_kernel(void (*check)(const CsvKernels *kernels)) {
+    check(&csv_kernels_baseline);
+#ifdef __x86_64__
+    if (simd_has_avx2()) check(&csv_kernels_avx2);
+#endif
+    check(csv_pick_kernels());
+}
+
 static void scan_agrees_with_the_record_reader(void **state) {
     (void)state;
-    check_scan_against_records(csv_scan_baseline);
-    check_scan_against_records(SIMD_PICK(csv_scan));
+    check_each_kernel(check_scan_against_records);
+}
+
+static Str random_number(unsigned *seed, size_t longest, Arena *arena) {
+    static const char others[] = "......-+e /:\xb0\xff";
+    char *bytes = arena_alloc(arena, 24);
+    for (size_t i = 0; i < 24; i++)
+        bytes[i] = below(seed, 12) ? '0' + (int)below(seed, 10) : PICK(seed, others);
+    if (!below(seed, 4)) bytes[0] = '-';
+    return (Str){bytes, below(seed, longest + 1)};
+}
+
+static void check_numbers_against_readers(const CsvKernels *kernels) {
+    static const Type types[] = {
+        {.kind = TYPE_TINYINT},
+        {.kind = TYPE_SMALLINT},
+        {.kind = TYPE_INT},
+        {.kind = TYPE_BIGINT},
+        {.kind = TYPE_FLOAT},
+        {.kind = TYPE_DOUBLE},
+        {.kind = TYPE_DECIMAL, .precision = 6, .scale = 2},
+        {.kind = TYPE_DECIMAL, .precision = 18, .scale = 0},
+        {.kind = TYPE_DECIMAL, .precision = 38, .scale = 10},
+    };
+    unsigned seed = 4;
+    Arena arena = {0};
+    for (const Type *type = types; type < types + COUNT_OF(types); type++) {
+        FieldReader reader = field_reader(type, &rules);
+        size_t read = 0;
+        for (int round = 0; round < 200; round++) {
+            arena_reset(&arena);
+            Column column = column_flat(&arena, type, below(&seed, 200));
+            Str *texts = ARENA_ARRAY(&arena, Str, column.rows);
+            for (size_t row = 0; row < column.rows; row++)
+                texts[row] = random_number(&seed, round % 2 ? 8 : 20, &arena);
+            uint64_t *unread = bitmap_make(&arena, column.rows, true);
+            kernels->read_numbers(texts, &column, unread);
+            for (size_t row = 0; row < column.rows; row++) {
+                if (bitmap_get(unread, row)) continue;
+                int128 expected;
+                assert_int_equal(reader.read(&reader, texts[row], &arena, &expected), FIELD_OK);
+                assert_memory_equal((char *)column.values + row * reader.slot_size, &expected,
+                                    reader.slot_size);
+                read++;
+            }
+        }
+        assert_true(read > 2000);
+    }
+    arena_free(&arena);
 }
 
 static void plain_numbers_agree_with_the_parsers(void **state) {
     (void)state;
-    static const char others[] = "...-+e /:\xb0\xff";
-    unsigned seed = 4;
-    size_t integers = 0, doubles = 0;
-    for (int round = 0; round < 300000; round++) {
-        char bytes[24 + READ_PADDING] = {0};
-        for (size_t i = 0; i < 24; i++)
-            bytes[i] = below(&seed, 8) ? '0' + (int)below(&seed, 10) : PICK(&seed, others);
-        if (!below(&seed, 4)) bytes[0] = '-';
-        Str text = {bytes, 1 + below(&seed, 20)};
-        int64_t integer[2];
-        if (csv_read_bigint(text, integer)) {
-            integers++;
-            assert_int_equal(int_parse(text, integer + 1), PARSE_OK);
-            assert_int_equal(integer[0], integer[1]);
-        }
-        double real[2];
-        if (csv_read_double(text, real)) {
-            doubles++;
-            assert_int_equal(double_parse(text, real + 1), PARSE_OK);
-            assert_memory_equal(real, real + 1, sizeof *real);
-        }
-    }
-    assert_true(integers > 30000 && doubles > 30000);
+    check_each_kernel(check_numbers_against_readers);
 }
 
 /* `options` are keys and values in turn, then NULL. The columns are c0, c1 and so on. */

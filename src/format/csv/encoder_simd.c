@@ -1,7 +1,6 @@
 #include "format/csv/config.h"
 
-#include "base/simd.h"
-#include "format/field_text.h"
+#include "format/cells.h"
 
 #include <unistr.h>
 
@@ -12,13 +11,14 @@ enum {
 
 typedef enum {
     WRITE_BARE,     /* Numbers and booleans. */
-    WRITE_TEXT,     /* Quoted where need be, as is the next. */
-    WRITE_COMPOSED, /* Dates, times, bytes, arrays and rows. */
+    WRITE_TEXT,     /* Strings, dates and times. Quoted where need be, as is the next. */
+    WRITE_COMPOSED, /* Bytes, arrays and rows. */
 } WriteKind;
 
 typedef struct {
     WriteKind kind;
     FieldWriter *writers; /* Its own, or one per field of a nested type. */
+    const Str *texts;     /* Of the rows at hand, unless it is composed. */
 } ColumnWriter;
 
 typedef struct {
@@ -26,13 +26,14 @@ typedef struct {
     const CsvConfig *config;
     const Type *row;
     const char *prefix;
-    Arena arena;
+    Arena arena, scratch;
     ColumnWriter *columns;
     Str null_literal;
     char delimiter[MAX_DELIMITER_BYTES];
-    ucs4_t highest_unsafe; /* Text with a character up to this one is quoted. */
-    uint8_t also_unsafe;   /* So is text with this one: the escape character, or a backslash. */
-    size_t row_room;       /* Enough for any row, but for its texts that are quoted or long. */
+    ucs4_t highest_unsafe;   /* Text with a character up to this one is quoted. */
+    uint8_t highest_suspect; /* Likewise for its bytes, erring on the side of caution. */
+    uint8_t also_unsafe;     /* So is text with this one: the escape character, or a backslash. */
+    size_t row_room;         /* Enough for any row, but for its texts that are quoted or long. */
     Buffer composed;
 } CsvEncoder;
 
@@ -43,16 +44,12 @@ static uint32_t first_bits(size_t count) {
 /* The bytes among the first SIMD_BYTES that may call for quotes. */
 static ALWAYS_INLINE uint32_t suspect_bytes(const CsvEncoder *encoder, SimdBlock block,
                                             size_t size) {
-    uint8_t highest = encoder->highest_unsafe < 0x80 ? encoder->highest_unsafe : UINT8_MAX;
-    SimdBlock suspect =
-        simd_or(simd_at_most(block, highest), simd_equal(block, encoder->also_unsafe));
+    SimdBlock suspect = simd_or(simd_at_most(block, encoder->highest_suspect),
+                                simd_equal(block, encoder->also_unsafe));
     return simd_mask(suspect) & first_bits(size);
 }
 
-static bool needs_quotes(const CsvEncoder *encoder, Str text) {
-    SimdBlock block = simd_load(text.data);
-    if (!(simd_mask(block) & first_bits(text.size)))
-        return text.size > LONGEST_BARE || suspect_bytes(encoder, block, text.size);
+static NOINLINE bool wide_text_needs_quotes(const CsvEncoder *encoder, Str text) {
     size_t units = 0;
     while (text.size && units <= LONGEST_BARE) {
         ucs4_t code;
@@ -61,6 +58,14 @@ static bool needs_quotes(const CsvEncoder *encoder, Str text) {
         units += code > 0xffff ? 2 : 1;
     }
     return units > LONGEST_BARE;
+}
+
+static ALWAYS_INLINE bool needs_quotes(const CsvEncoder *encoder, Str text) {
+    enum { MAX_BYTES_PER_UNIT = 3 };
+    if (text.size > LONGEST_BARE * MAX_BYTES_PER_UNIT) return true;
+    SimdBlock block = simd_load(text.data);
+    if (simd_mask(block) & first_bits(text.size)) return wide_text_needs_quotes(encoder, text);
+    return text.size > LONGEST_BARE || suspect_bytes(encoder, block, text.size);
 }
 
 static char *write_quoted(const CsvDialect *dialect, char *out, Str text) {
@@ -172,21 +177,22 @@ static Status compose(CsvEncoder *encoder, size_t index, const Column *column, s
     return OK;
 }
 
-/* Leaves room for a newline. */
-static ALWAYS_INLINE Status write_row(CsvEncoder *encoder, const Column *columns, size_t row,
-                                      Buffer *bytes, Error *err) {
+/* The row is the one at `place` among those at hand. Leaves room for a newline. */
+static ALWAYS_INLINE Status write_row(CsvEncoder *encoder, const Column *column, size_t row,
+                                      size_t place, Buffer *bytes, Error *err) {
+    const size_t delimiter_size = encoder->config->dialect.delimiter.size;
+    const ColumnWriter *first = encoder->columns, *end = first + encoder->row->field_count;
     char *out = buffer_reserve(bytes, encoder->row_room);
-    for (size_t i = 0, count = encoder->row->field_count; i < count; i++) {
-        const ColumnWriter *writer = &encoder->columns[i];
-        const Column *column = &columns[i];
+    for (const ColumnWriter *writer = first; writer < end; writer++, column++) {
         if (UNLIKELY(!column_is_valid(column, row))) {
-            out = mempcpy(out, encoder->null_literal.data, encoder->null_literal.size);
+            out = cell_copy(out, encoder->null_literal);
         } else if (writer->kind == WRITE_BARE) {
-            out = writer->writers->write(writer->writers, out, column, row);
+            out = cell_copy(out, writer->texts[place]);
         } else {
-            if (writer->kind == WRITE_COMPOSED) TRY(compose(encoder, i, column, row, err));
-            Str text = writer->kind == WRITE_TEXT
-                           ? COLUMN_VALUES(Str, column)[row]
+            if (UNLIKELY(writer->kind == WRITE_COMPOSED))
+                TRY(compose(encoder, (size_t)(writer - first), column, row, err));
+            Str text = LIKELY(writer->kind == WRITE_TEXT)
+                           ? writer->texts[place]
                            : (Str){buffer_cstr(&encoder->composed), encoder->composed.size};
             SimdBlock block = simd_load(text.data);
             simd_store(out, block);
@@ -194,21 +200,36 @@ static ALWAYS_INLINE Status write_row(CsvEncoder *encoder, const Column *columns
                 out += text.size;
             } else {
                 buffer_commit(bytes, out);
-                TRY(write_text_slowly(encoder, bytes, i, text, err));
+                TRY(write_text_slowly(encoder, bytes, (size_t)(writer - first), text, err));
                 out = bytes->data + bytes->size;
             }
         }
         memcpy(out, encoder->delimiter, MAX_DELIMITER_BYTES);
-        out += encoder->config->dialect.delimiter.size;
+        out += delimiter_size;
     }
-    buffer_commit(bytes, out - encoder->config->dialect.delimiter.size);
+    buffer_commit(bytes, out - delimiter_size);
     return OK;
 }
 
-static Status write_batch(Encoder *base, const Batch *in, Encoded out, Error *err) {
-    CsvEncoder *encoder = (CsvEncoder *)base;
-    for (size_t row = 0; row < in->rows; row++) {
-        if (UNLIKELY(write_row(encoder, in->columns, row, out.bytes, err) != OK)) {
+static void find_texts(CsvEncoder *encoder, const Batch *in, Range rows) {
+    arena_reset(&encoder->scratch);
+    for (size_t i = 0; i < encoder->row->field_count; i++) {
+        ColumnWriter *writer = &encoder->columns[i];
+        const Column *column = &in->columns[i];
+        if (writer->kind == WRITE_COMPOSED) continue;
+        writer->texts = writer->writers->write ? SIMD_NAME(cells_write)(writer->writers, column,
+                                                                        rows, &encoder->scratch)
+                                               : COLUMN_VALUES(Str, column) + rows.start;
+    }
+}
+
+static Status write_rows(CsvEncoder *encoder, const Batch *in, Range rows, Encoded out,
+                         Error *err) {
+    find_texts(encoder, in, rows);
+    const Column *columns = in->columns;
+    for (size_t place = 0; place < rows.count; place++) {
+        size_t row = rows.start + place;
+        if (UNLIKELY(write_row(encoder, columns, row, place, out.bytes, err) != OK)) {
             error_at_row(err, row);
             return ERR_DATA;
         }
@@ -221,9 +242,18 @@ static Status write_batch(Encoder *base, const Batch *in, Encoded out, Error *er
     return OK;
 }
 
+static Status write_batch(Encoder *base, const Batch *in, Encoded out, Error *err) {
+    CsvEncoder *encoder = (CsvEncoder *)base;
+    const size_t step = cells_rows_at_once(encoder->row->field_count);
+    for (size_t row = 0; row < in->rows; row += step)
+        TRY(write_rows(encoder, in, (Range){row, MIN(step, in->rows - row)}, out, err));
+    return OK;
+}
+
 static void close_encoder(Encoder *base) {
     CsvEncoder *encoder = (CsvEncoder *)base;
     buffer_free(&encoder->composed);
+    arena_free(&encoder->scratch);
     arena_free(&encoder->arena);
     free(encoder);
 }
@@ -234,13 +264,14 @@ static ColumnWriter column_writer(Arena *arena, const Type *type, FieldStyle sty
     for (size_t i = 0; i < type->field_count; i++)
         writers[i] = field_writer(type->fields[i].type, style);
     bool is_bare = type_is_number(type) || type_is_interval(type) || type->kind == TYPE_BOOLEAN;
-    return (ColumnWriter){is_bare              ? WRITE_BARE
-                          : type_is_text(type) ? WRITE_TEXT
-                                               : WRITE_COMPOSED,
-                          writers};
+    bool is_text = type_is_text(type) || (!type_is_nested(type) && writers->write);
+    return (ColumnWriter){is_bare   ? WRITE_BARE
+                          : is_text ? WRITE_TEXT
+                                    : WRITE_COMPOSED,
+                          .writers = writers};
 }
 
-Encoder *csv_encoder_open(const FormatSpec *spec) {
+Encoder *SIMD_NAME(csv_encoder_open)(const FormatSpec *spec) {
     const CsvConfig *config = spec->config;
     const CsvDialect *dialect = &config->dialect;
     CsvEncoder *encoder = NEW(CsvEncoder);
@@ -249,14 +280,16 @@ Encoder *csv_encoder_open(const FormatSpec *spec) {
         .config = config,
         .row = spec->row,
         .prefix = spec->prefix,
-        .null_literal = str_of(config->null_literal ? config->null_literal : ""),
         .also_unsafe = dialect->escape < 0 ? '\\' : (uint8_t)dialect->escape,
     };
+    encoder->null_literal =
+        arena_str(&encoder->arena, str_of(config->null_literal ? config->null_literal : ""));
     memcpy(encoder->delimiter, dialect->delimiter.data, dialect->delimiter.size);
     ucs4_t delimiter;
     u8_mbtouc(&delimiter, (const uint8_t *)dialect->delimiter.data, dialect->delimiter.size);
     int special = MAX(dialect->quote, dialect->has_comments ? '#' : '\r');
     encoder->highest_unsafe = MAX(delimiter, (ucs4_t)special);
+    encoder->highest_suspect = encoder->highest_unsafe < 0x80 ? encoder->highest_unsafe : UINT8_MAX;
     size_t count = spec->row->field_count;
     encoder->row_room = count * (FIELD_TEXT_MAX + encoder->null_literal.size + MAX_DELIMITER_BYTES);
     FieldStyle style = {.decimals =
