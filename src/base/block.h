@@ -38,6 +38,17 @@ static ALWAYS_INLINE unsigned first_bit(Bits bits) {
 #endif
 }
 
+/* Each bit becomes the parity of those up to it: set from an opening quote to before its match.
+ * running_parity is faster for one mask, and this in a loop over many. */
+static ALWAYS_INLINE Bits running_parity_by_shifts(Bits bits) {
+    bits ^= bits << 1;
+    bits ^= bits << 2;
+    bits ^= bits << 4;
+    bits ^= bits << 8;
+    bits ^= bits << 16;
+    return bits ^ bits << 32;
+}
+
 #ifdef __AVX512VBMI2__
 
 typedef __m512i Block;
@@ -139,10 +150,8 @@ static ALWAYS_INLINE Bits bits_of(Matches matches) {
     return simd_mask(matches.halves[0]) | (Bits)simd_mask(matches.halves[1]) << SIMD_BYTES;
 }
 
-/* Each bit becomes the parity of those up to it: set from an opening quote to before its match. */
 static ALWAYS_INLINE Bits running_parity(Bits bits) {
-    for (unsigned shift = 1; shift < BLOCK_BYTES; shift *= 2) bits ^= bits << shift;
-    return bits;
+    return running_parity_by_shifts(bits);
 }
 
 /* Appends `offset` plus the number of each set bit, and returns the end. */

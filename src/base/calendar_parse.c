@@ -1,6 +1,7 @@
 /* calendar_parse.c: dates and times read from text. */
 #include "base/calendar.h"
 #include "base/cursor.h"
+#include "base/minute_cache.h"
 
 enum { DATE_SIZE = sizeof "2024-02-29" - 1, CLOCK_SIZE = sizeof "10:11:12" - 1 };
 
@@ -51,6 +52,17 @@ const char *timestamp_scan(const char *at, DateCache *cache, int64_t *millis, in
     *millis = days * MILLIS_PER_DAY + seconds * 1000 + (uint32_t)fraction / NANOS_PER_MILLI;
     *nanos = (int32_t)((uint32_t)fraction % NANOS_PER_MILLI);
     return at;
+}
+
+const char *millis_scan_anew(const char *at, DateCache *date, MinuteCache *minute,
+                             int64_t *millis) {
+    int32_t nanos;
+    const char *end = timestamp_scan(at, date, millis, &nanos);
+    if (!end) return NULL;
+    *minute =
+        (MinuteCache){.is_set = true, .millis = *millis - floor_mod(*millis, MILLIS_PER_MINUTE)};
+    memcpy(minute->text, at, sizeof minute->text);
+    return end;
 }
 
 int calendar_take_name(Str *rest, const char *const *names, int count) {

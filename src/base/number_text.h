@@ -93,17 +93,29 @@ bool number_split(Str text, NumberParts *out);
  * where it ended, which the caller compares with the end of its field. NULL means only "not plain":
  * the parsers above have the last word. They may read READ_PADDING bytes from `at`. */
 
+#define DIGIT_ZEROS UINT64_C(0x3030303030303030)
+
+/* Of eight bytes that have each had '0' taken off: the top bit of each that was no digit. Those
+ * after the first such are not to be trusted. */
+static inline uint64_t digits_others(uint64_t word) {
+    return ((word + 0x7676767676767676) | word) & 0x8080808080808080;
+}
+
+/* The opposite of digits_spread. */
+static inline uint64_t digits_gather(uint64_t word) {
+    word = (word * (1 + (10 << 8)) >> 8) & 0x00ff00ff00ff00ff;
+    word = (word * (1 + (100 << 16)) >> 16) & 0x0000ffff0000ffff;
+    return word * (1 + (UINT64_C(10000) << 32)) >> 32;
+}
+
 /* How many of the eight bytes at `at` are digits before the first that is not, and their value. */
 static inline unsigned digits_scan_word(const char *at, uint64_t *value) {
     uint64_t word;
     memcpy(&word, at, sizeof word);
-    word ^= 0x3030303030303030;
-    uint64_t others = ((word + 0x7676767676767676) | word) & 0x8080808080808080;
+    word ^= DIGIT_ZEROS;
+    uint64_t others = digits_others(word);
     unsigned count = others ? (unsigned)__builtin_ctzll(others) / 8 : 8;
-    word = word << (32 - count * 4) << (32 - count * 4);
-    word = (word * (1 + (10 << 8)) >> 8) & 0x00ff00ff00ff00ff;
-    word = (word * (1 + (100 << 16)) >> 16) & 0x0000ffff0000ffff;
-    *value = word * (1 + (UINT64_C(10000) << 32)) >> 32;
+    *value = digits_gather(word << (32 - count * 4) << (32 - count * 4));
     return count;
 }
 

@@ -6,52 +6,10 @@
  */
 #include "format/json/broken.h"
 #include "format/json/config.h"
-#include "format/json/envelope.h"
+#include "format/json/run.h"
 #include "format/text_input.h"
 
 enum { SMALLEST_WINDOW = 256 };
-
-/* What may come next. These are stored in checkpoints. */
-typedef enum {
-    EXPECT_FILE = 0,
-    EXPECT_RECORD = 1,
-    EXPECT_FIRST_ELEMENT = 2, /* This and those below are inside a top-level array. */
-    EXPECT_ELEMENT = 3,
-    EXPECT_COMMA = 4,
-} Expect;
-
-typedef struct {
-    Expect expect;
-    bool is_mid_line;
-    int64_t array_line;
-    bool is_in_long_line;
-} Layout;
-
-typedef struct {
-    Decoder base;
-    JsonReader *reader;
-    JsonEnvelope *envelope; /* Or NULL. */
-    BadRecords bad;
-    Demand demand;
-    Layout layout;
-    size_t window;         /* How far to look for the end of an object that no newline marks. */
-    size_t single_records; /* So many are read one by one before lines are tried again. */
-    Tally trailing_texts;
-} JsonDecoder;
-
-/* One call's work. */
-typedef struct {
-    JsonDecoder *decoder;
-    FileInput in;
-    Layout layout;
-    bool is_message;
-    int64_t message_index;
-    bool needs_more;
-    JsonRows rows;
-    bool stores_plainly; /* An object is a row, and its bytes are not wanted. */
-    LIST(Str) records;   /* Otherwise, in a file with an errors table: those of each row. */
-    Error *err;
-} Run;
 
 static bool is_in_array(const Run *run) {
     return run->layout.expect >= EXPECT_FIRST_ELEMENT;
@@ -73,10 +31,6 @@ static Status wait_for_more(Run *run) {
                                     run->err));
     if (run->in.bytes.size < size) run->layout.is_mid_line = false;
     return OK;
-}
-
-static void advance(Run *run, size_t bytes) {
-    run->in.bytes = str_from(run->in.bytes, bytes);
 }
 
 static int64_t count_newlines(Str text) {
@@ -156,48 +110,6 @@ static COLD Status skip_trailing_text(Run *run) {
     return OK;
 }
 
-void json_rows_grow(JsonRows *rows) {
-    rows->positions = arena_grow(rows->arena, rows->positions, &rows->capacity, sizeof(int64_t));
-    column_reserve(rows->arena, &rows->row, rows->capacity);
-    if (rows->changes)
-        rows->changes =
-            memcpy(arena_alloc(rows->arena, rows->capacity), rows->changes, rows->count);
-}
-
-static ALWAYS_INLINE Status store_row(Run *run, const Record *record, int64_t position) {
-    JsonRows *rows = &run->rows;
-    if (UNLIKELY(rows->count == rows->capacity)) json_rows_grow(rows);
-    TRY(json_reader_store(run->decoder->reader, record, rows->arena, &rows->row, rows->count,
-                          run->err));
-    rows->positions[rows->count++] = position;
-    return OK;
-}
-
-static NOINLINE Status store_rows(Run *run, const Record *record, int64_t position) {
-    JsonDecoder *decoder = run->decoder;
-    JsonRows *rows = &run->rows;
-    if (decoder->envelope) {
-        size_t row = rows->count;
-        json_reader_begin(decoder->reader, record, rows->arena, run->err);
-        TRY(decoder->envelope->store(decoder->envelope, rows));
-        for (; row < rows->count; row++) rows->positions[row] = position;
-    } else {
-        TRY(store_row(run, record, position));
-    }
-    while (decoder->bad.spec.diverts && !run->is_message && run->records.count < rows->count)
-        LIST_PUSH(rows->arena, &run->records, record->bytes);
-    return OK;
-}
-
-static ALWAYS_INLINE Status store(Run *run, size_t size) {
-    Record record = {run->in.origin, run->in.line, {run->in.bytes.data, size}};
-    int64_t position = run->is_message ? run->message_index : run->in.line;
-    TRY(run->stores_plainly ? store_row(run, &record, position)
-                            : store_rows(run, &record, position));
-    advance(run, size);
-    return OK;
-}
-
 /* Looks at no more than twice the object, since what follows it may be long. */
 static JsonScan scan_in_windows(JsonDecoder *decoder, Str bytes, bool stop_at_newline) {
     for (size_t window = decoder->window;; window *= 2) {
@@ -231,7 +143,7 @@ static Status read_unusual_object(Run *run) {
         return reject_value(run, is_pretty ? json_broken_block : json_broken_element, scan.end,
                             scan.problem);
     }
-    TRY(store(run, scan.end));
+    TRY(json_store_object(run, scan.end));
     if (spans_lines) run->in.line += count_newlines((Str){bytes.data, scan.end});
     run->layout.is_mid_line = true;
     if (is_in_array(run)) run->layout.expect = EXPECT_COMMA;
@@ -307,35 +219,12 @@ static ALWAYS_INLINE size_t scan_usual_object(Run *run) {
     return scan.problem ? 0 : scan.end;
 }
 
-static Status read_usual_lines(Run *run, size_t max_rows) {
-    enum { FEW_LINES = 4, LINES_UNTIL_RETRY = 64 };
-    JsonDecoder *decoder = run->decoder;
-    int64_t first_line = run->in.line;
-    json_reader_begin_lines(decoder->reader, run->in.bytes);
-    while (run->rows.count < max_rows) {
-        JsonLine line = json_reader_scan_line(decoder->reader);
-        if (!line.line_size) break;
-        TRY(store(run, line.object_size));
-        advance(run, line.line_size - line.object_size);
-        run->in.line++;
-    }
-    /* Lines that are long or unusual waste most of what is indexed ahead. */
-    if (run->in.line - first_line < FEW_LINES) decoder->single_records = LINES_UNTIL_RETRY;
-    return OK;
-}
-
-static bool suits_lines(const Run *run) {
-    JsonDecoder *decoder = run->decoder;
-    if (run->is_message || run->in.bytes.size < JSON_LINES_BLOCKS * JSON_BLOCK_BYTES) return false;
-    if (!decoder->single_records) return is_at_usual_start(run);
-    decoder->single_records--;
-    return false;
-}
-
 static Status read_records(Run *run, size_t max_rows) {
+    JsonPace *pace = &run->decoder->pace;
     while (run->in.bytes.size && run->rows.count < max_rows && !run->needs_more) {
-        if (suits_lines(run)) {
-            TRY(read_usual_lines(run, max_rows));
+        if (!run->is_message && is_at_usual_start(run) &&
+            json_suits_lines(pace, max_rows - run->rows.count)) {
+            TRY(json_read_lines(run, max_rows));
             continue;
         }
         size_t size = scan_usual_object(run);
@@ -343,7 +232,8 @@ static Status read_records(Run *run, size_t max_rows) {
             TRY(step(run));
             continue;
         }
-        TRY(store(run, size));
+        pace->line_bytes = size;
+        TRY(json_store_object(run, size));
         if (!run->is_message && run->in.bytes.size && run->in.bytes.data[0] == '\n') {
             advance(run, 1);
             run->in.line++;
@@ -403,20 +293,35 @@ static Status read_file(Decoder *base, FileInput *in, size_t max_rows, Arena *ar
     return status;
 }
 
+static Status read_message(Run *run, const MessageInput *in, size_t index) {
+    if (!in->messages[index].data) return OK;
+    run->in = (FileInput){in->origin, in->messages[index], in->positions[index], .at_end = true};
+    run->layout = (Layout){.expect = EXPECT_RECORD};
+    run->message_index = (int64_t)index;
+    size_t rows_before = run->rows.count;
+    Status status = read_records(run, SIZE_MAX);
+    if (status != OK) run->rows.count = rows_before; /* It will be read again, whole. */
+    return status;
+}
+
+static Status read_each_message(Run *run, const MessageInput *in) {
+    JsonDecoder *decoder = run->decoder;
+    for (size_t next = 0; next < in->count;) {
+        size_t first = next;
+        if (decoder->group && in->messages[next].size && in->messages[next].data[0] == '{' &&
+            json_suits_lines(&decoder->pace, in->count - next))
+            TRY(json_read_message_lines(run, in, &next));
+        if (next == first) TRY(read_message(run, in, next++));
+    }
+    return OK;
+}
+
 static Status read_messages(Decoder *base, const MessageInput *in, Arena *arena, Decoded *out,
                             Error *err) {
     Run run = begin_run((JsonDecoder *)base, in->count, arena, err);
     run.is_message = true;
-    Status status = OK;
-    for (size_t i = 0; i < in->count && status == OK; i++) {
-        if (!in->messages[i].data) continue;
-        run.in = (FileInput){in->origin, in->messages[i], in->positions[i], .at_end = true};
-        run.layout = (Layout){.expect = EXPECT_RECORD};
-        run.message_index = (int64_t)i;
-        size_t rows_before = run.rows.count;
-        status = read_records(&run, SIZE_MAX);
-        if (status != OK) run.rows.count = rows_before; /* It will be read again, whole. */
-    }
+    run.in.origin = in->origin;
+    Status status = read_each_message(&run, in);
     end_run(&run, out);
     bad_records_end_messages(&run.decoder->bad, in, arena, out);
     return status;
@@ -441,6 +346,7 @@ static void save_file(const Decoder *base, Buffer *out) {
 
 static void close_decoder(Decoder *base) {
     JsonDecoder *decoder = (JsonDecoder *)base;
+    json_group_close(decoder->group);
     json_reader_close(decoder->reader);
     bad_records_close(&decoder->bad);
     free(decoder);
@@ -458,7 +364,10 @@ Decoder *json_open_envelope_decoder(const FormatSpec *spec, const Demand *demand
     };
     decoder->reader =
         json_reader_open(&decoder->bad, &decoder->demand, config->fail_on_missing_field);
-    if (open) decoder->envelope = open(decoder->reader, &decoder->demand);
+    if (open)
+        decoder->envelope = open(decoder->reader, &decoder->demand);
+    else
+        decoder->group = json_group_open(decoder->reader);
     return &decoder->base;
 }
 

@@ -16,12 +16,10 @@ typedef uint32_t JsonToken; /* An offset into the text. */
 typedef enum {
     JSON_WHOLE_TEXT,
     JSON_ONE_LINE,
-    /* JSON_LINES_BLOCKS blocks, which the text must have, with each newline as a token. Short
-     * records are indexed faster this way: no branch depends on where one ends. */
+    /* The whole text, with each newline as a token, and no word on what stopped the pass. Records
+     * are indexed faster this way: no branch depends on where one ends. */
     JSON_MANY_LINES,
 } JsonExtent;
-
-enum { JSON_BLOCK_BYTES = 64, JSON_LINES_BLOCKS = 64 };
 
 /* A zeroed index is ready for use; its owner frees `tokens`. */
 typedef struct {
@@ -30,12 +28,11 @@ typedef struct {
      * never follow itself, so a walk that runs off the end fails without checking bounds. */
     JsonToken *tokens;
     size_t count;
-    const JsonToken *tokens_limit; /* Short of it, there is room for one more round of blocks. */
+    const JsonToken *tokens_limit; /* Short of it, there is room for one more page of blocks. */
     size_t end;                    /* Where the pass stopped. */
     const char *problem; /* What is wrong there, or NULL if the text or the line ran out. */
     const char *checked; /* The end of the last word that was looked at closely. */
-    bool has_escapes, has_non_ascii;          /* Of the object at hand. */
-    uint64_t escape_blocks, non_ascii_blocks; /* Of many lines: the same, a bit for each block. */
+    bool has_escapes;    /* Anywhere in what was indexed. */
 } JsonIndex;
 
 /* `text` starts with an opening brace, and READ_PADDING bytes past its end are readable. */

@@ -1,6 +1,7 @@
 /* node.h: the schema as a reader sees it: a tree with a function per value, picked once. */
 #pragma once
 
+#include "base/minute_cache.h"
 #include "format/field_text.h"
 #include "format/json/reader.h"
 #include "format/json/walk.h"
@@ -17,8 +18,21 @@ typedef struct {
 typedef Status JsonRead(JsonReader *reader, JsonNode *node, JsonValue value, Column *column,
                         size_t row);
 
+/* The types whose usual spelling plain.h knows: X(name, type of the slot). */
+#define JSON_PLAIN_KINDS(X)                                                                        \
+    X(string, Str)                                                                                 \
+    X(boolean, int8_t)                                                                             \
+    X(tinyint, int8_t)                                                                             \
+    X(smallint, int16_t) X(int, int32_t) X(bigint, int64_t) X(double, double)                      \
+        X(timestamp3, int64_t)
+
+#define JSON_NAME_PLAIN(name, T) JSON_PLAIN_##name,
+typedef enum { JSON_NOT_PLAIN, JSON_PLAIN_KINDS(JSON_NAME_PLAIN) } JsonPlain;
+
 struct JsonNode {
     JsonRead *read;
+    JsonRead *read_other; /* The same, for a value that is known not to be plain. */
+    JsonPlain plain;
     size_t field;       /* Its index among the fields of its parent's type. */
     JsonNode *children; /* Only those in demand. */
     size_t child_count;
@@ -32,6 +46,7 @@ struct JsonNode {
     const char *path; /* For messages: "bid.price" */
     size_t column;    /* Of the table. */
     FieldReader text;
+    MinuteCache minute;
 };
 
 struct JsonReader {
@@ -41,7 +56,8 @@ struct JsonReader {
     JsonNode root;
     const JsonKeys *keys;                /* Those of the outermost object. */
     const JsonToken *object, *next_line; /* Opening braces; the second may be NULL. */
-    /* Of the record that is being converted. */
+    /* Of the record that is being converted. With none, a value that would be reported or counted
+     * only fails, and is read again later. */
     const Record *record;
     Arena *arena;
     Error *err;
@@ -66,6 +82,18 @@ static ALWAYS_INLINE Status json_read_after(JsonReader *reader, JsonNode *node,
     return *value.start == 'n' ? OK : node->read(reader, node, value, column, row);
 }
 
+/* Whether `end`, the token after an object, is a newline. If so, the reader moves past it. */
+static ALWAYS_INLINE bool json_end_line(JsonReader *reader, const JsonToken *end) {
+    const char *text = reader->walk.index.text;
+    if (UNLIKELY(text[*end] != '\n')) return false;
+    reader->next_line = end[1] == *end + 1 && text[end[1]] == '{' ? end + 1 : NULL;
+    return true;
+}
+
+static inline JsonLine json_line_between(const JsonToken *object, const JsonToken *newline) {
+    return (JsonLine){newline[-1] + 1 - *object, *newline + 1 - *object};
+}
+
 /* reader.c */
 
 /* Another node like the root, for a second row in the same record. */
@@ -78,9 +106,7 @@ MUST_USE Status json_read_patched(JsonReader *reader, JsonNode *patch, JsonNode 
                                   Column *column, size_t row);
 
 /* scalar.c */
-JsonRead *json_scalar_reader(const Type *type);
-/* For a fraction whose strings have a decimal comma. Bare numbers have a point all the same. */
-JsonRead json_read_with_commas;
+void json_pick_scalar_reader(JsonNode *node);
 /* Hands the cause in reader->err to the policy on bad values. */
 COLD Status json_reject(JsonReader *reader, const JsonNode *node);
 /* For a value of the wrong kind altogether; `wanted` is "an array", say. */
@@ -93,6 +119,17 @@ COLD Status json_fail_missing(JsonReader *reader, const JsonNode *node);
 COLD void json_study_absence(JsonReader *reader, const JsonNode *parent, JsonNode *node,
                              const JsonToken *object);
 void json_warn_of_absences(JsonReader *reader, JsonNode *parent);
+
+/* `object` is one of `count` more that lack the node's key. The parent has counted them all. */
+static ALWAYS_INLINE void json_count_absences(JsonReader *reader, const JsonNode *parent,
+                                              JsonNode *node, const JsonToken *object,
+                                              size_t count) {
+    /* Studied at each power of two, and only while it has never been there. */
+    uint64_t before = node->absences;
+    node->absences += count;
+    if (UNLIKELY((before ^ node->absences) > before) && node->absences == parent->objects)
+        json_study_absence(reader, parent, node, object);
+}
 
 static inline Status json_accept(Column *column, size_t row) {
     bitmap_set(column->validity, row);

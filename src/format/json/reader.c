@@ -5,10 +5,7 @@
 static ALWAYS_INLINE Status note_absence(JsonReader *reader, JsonNode *parent, JsonNode *node,
                                          const JsonToken *object) {
     if (UNLIKELY(reader->fail_on_missing_field)) return json_fail_missing(reader, node);
-    /* Studied ever more rarely, and only while it has never been there. */
-    uint64_t absences = ++node->absences;
-    if (UNLIKELY((absences & (absences - 1)) == 0) && absences == parent->objects)
-        json_study_absence(reader, parent, node, object);
+    json_count_absences(reader, parent, node, object, 1);
     return OK;
 }
 
@@ -164,8 +161,7 @@ static void build_node(JsonReader *reader, const JsonKeys *none, JsonNode *node,
         const JsonConfig *config = spec->config;
         node->text = field_reader(node->type, spec->rules);
         field_reader_spell(&node->text, config->spelling, (SpellingClues){0}, spec->prefix);
-        node->read = field_doubts_points(&node->text) ? json_read_with_commas
-                                                      : json_scalar_reader(node->type);
+        json_pick_scalar_reader(node);
         return;
     }
     build_children(reader, none, node, demand);
@@ -175,6 +171,7 @@ static void build_node(JsonReader *reader, const JsonKeys *none, JsonNode *node,
     } else {
         node->read = node->type->kind == TYPE_ARRAY ? read_array : read_map;
     }
+    node->read_other = node->read;
 }
 
 static void build_row(JsonReader *reader, const JsonKeys *none, JsonNode *node,
@@ -239,27 +236,15 @@ JsonScan json_reader_scan(JsonReader *reader, Str text, bool stop_at_newline) {
 
 void json_reader_begin_lines(JsonReader *reader, Str text) {
     reader->index_text(&reader->walk.index, text, JSON_MANY_LINES);
-    reader->next_line = reader->walk.index.tokens;
+    reader->next_line = reader->walk.index.count ? reader->walk.index.tokens : NULL;
 }
 
 JsonLine json_reader_scan_line(JsonReader *reader) {
-    JsonIndex *index = &reader->walk.index;
     const JsonToken *object = reader->object = reader->next_line;
     if (!object) return (JsonLine){0};
-    for (;;) {
-        bool expected_escapes = index->has_escapes;
-        const JsonToken *end = reader->walk_object(&reader->walk, reader->keys, object);
-        if (!end || index->text[*end] != '\n') return (JsonLine){0};
-        uint64_t blocks = (UINT64_MAX << *object / JSON_BLOCK_BYTES) &
-                          (UINT64_MAX >> (JSON_LINES_BLOCKS - 1 - *end / JSON_BLOCK_BYTES));
-        index->has_escapes = index->escape_blocks & blocks;
-        index->has_non_ascii = index->non_ascii_blocks & blocks;
-        /* The walk went by the line before. It may have missed a key that has an escape. */
-        if (UNLIKELY(index->has_escapes && !expected_escapes)) continue;
-        bool object_follows = end[1] == *end + 1 && index->text[end[1]] == '{';
-        reader->next_line = object_follows ? end + 1 : NULL;
-        return (JsonLine){end[-1] + 1 - *object, *end + 1 - *object};
-    }
+    const JsonToken *end = reader->walk_object(&reader->walk, reader->keys, object);
+    if (!end || !json_end_line(reader, end)) return (JsonLine){0};
+    return json_line_between(object, end);
 }
 
 Status json_reader_store(JsonReader *reader, const Record *record, Arena *arena, Column *column,

@@ -29,8 +29,7 @@ typedef struct {
 } JsonLine;
 
 /* The fast way through lines that are each one well-formed object. It begins as json_reader_scan
- * does, on at least JSON_LINES_BLOCKS blocks of text, and then gives the lines in turn. It may stop
- * at any of them, and does not say why. */
+ * does, and then gives the lines in turn. It may stop at any of them, and does not say why. */
 void json_reader_begin_lines(JsonReader *reader, Str text);
 JsonLine json_reader_scan_line(JsonReader *reader);
 

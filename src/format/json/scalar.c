@@ -1,13 +1,14 @@
-/* The readers of scalars. Each tries the usual spelling of its type, and leaves the rest to
- * read_any, which gives the text to field_text.h. */
+/* The readers of scalars. Each tries the usual spelling of its type, from plain.h, and leaves most
+ * of the rest to read_any, which gives the text to field_text.h. */
 #include "base/json_escape.h"
 #include "format/json/compact.h"
-#include "format/json/node.h"
+#include "format/json/plain.h"
 #include "format/text_input.h"
 
 #include <math.h>
 
 Status json_reject(JsonReader *reader, const JsonNode *node) {
+    if (!reader->record) return ERR_DATA;
     return bad_value(reader->bad, *reader->record, node->column, reader->err);
 }
 
@@ -64,8 +65,9 @@ static NOINLINE Status read_any(JsonReader *reader, JsonNode *node, JsonValue va
     return read_text(reader, node, unquoted_text(reader, value), column, row);
 }
 
-Status json_read_with_commas(JsonReader *reader, JsonNode *node, JsonValue value, Column *column,
-                             size_t row) {
+/* For a fraction whose strings have a decimal comma. Bare numbers have a point all the same. */
+static Status read_with_commas(JsonReader *reader, JsonNode *node, JsonValue value, Column *column,
+                               size_t row) {
     node->text.marks.point = *value.start == '"' ? MARK_ENDS_THOUSANDS : MARK_STARTS_FRACTION;
     return read_any(reader, node, value, column, row);
 }
@@ -79,8 +81,7 @@ static Status read_null(JsonReader *reader, JsonNode *node, JsonValue value, Col
 static NOINLINE Status read_other_string(JsonReader *reader, JsonNode *node, JsonValue value,
                                          Column *column, size_t row) {
     Str text = value_text(reader, value);
-    if (reader->walk.index.has_non_ascii && !text_is_utf8(text))
-        return reject_encoding(reader, node, text);
+    if (!text_is_utf8(text)) return reject_encoding(reader, node, text);
     if (*value.start == '"') {
         text = string_content(reader, text);
     } else if (json_is_opener(*value.start)) {
@@ -89,15 +90,6 @@ static NOINLINE Status read_other_string(JsonReader *reader, JsonNode *node, Jso
         text = arena_str(reader->arena, buffer_view(&reader->compacted));
     }
     COLUMN_VALUES(Str, column)[row] = text;
-    return json_accept(column, row);
-}
-
-static Status read_string(JsonReader *reader, JsonNode *node, JsonValue value, Column *column,
-                          size_t row) {
-    const JsonIndex *index = &reader->walk.index;
-    if (UNLIKELY(*value.start != '"' || index->has_escapes || index->has_non_ascii))
-        return read_other_string(reader, node, value, column, row);
-    COLUMN_VALUES(Str, column)[row] = json_unquote(scalar_text(reader, value));
     return json_accept(column, row);
 }
 
@@ -115,6 +107,7 @@ static NOINLINE Status read_other_boolean(JsonReader *reader, JsonNode *node, Js
     bool is_true = str_equal_nocase(text, STR("true"));
     bool is_false = str_equal_nocase(text, STR("false")) || str_equal(text, STR("0"));
     if (!is_true && !is_false && !node->has_warned) {
+        if (!reader->record) return ERR_DATA;
         node->has_warned = true;
         report_warning(
             reader->bad->reporter,
@@ -123,15 +116,6 @@ static NOINLINE Status read_other_boolean(JsonReader *reader, JsonNode *node, Js
             origin_place(reader->record->origin, reader->record->position).text,
             str_excerpt(text).text, node->path);
     }
-    COLUMN_VALUES(int8_t, column)[row] = is_true;
-    return json_accept(column, row);
-}
-
-static Status read_boolean(JsonReader *reader, JsonNode *node, JsonValue value, Column *column,
-                           size_t row) {
-    bool is_true = *value.start == 't';
-    if (UNLIKELY(!is_true & (*value.start != 'f')))
-        return read_other_boolean(reader, node, value, column, row);
     COLUMN_VALUES(int8_t, column)[row] = is_true;
     return json_accept(column, row);
 }
@@ -155,71 +139,48 @@ static NOINLINE Status read_other_integer(JsonReader *reader, JsonNode *node, Js
     return read_text(reader, node, whole_part(reader, text), column, row);
 }
 
-/* Whether a scanner stopped at the end of the value, and not at a point or an exponent. */
-static ALWAYS_INLINE bool ends_value(const char *end) {
-    return end && *end != '.' && (*end | 0x20) != 'e';
-}
-
-static ALWAYS_INLINE bool ends_member(char c) {
-    static const bool ENDS[256] = {[','] = true, ['}'] = true, [']'] = true};
-    return ENDS[(uint8_t)c];
-}
-
-/* Up to eight digits without a sign take so few registers that they get a function to themselves.
- */
-#define INTEGER_READER(name, T)                                                                    \
-    static NOINLINE Status name##_long(JsonReader *reader, JsonNode *node, JsonValue value,        \
-                                       Column *column, size_t row) {                               \
-        int64_t number;                                                                            \
-        if (UNLIKELY(!ends_value(int_scan(value.start, &number)) || number != (T)number))          \
-            return read_other_integer(reader, node, value, column, row);                           \
-        COLUMN_VALUES(T, column)[row] = (T)number;                                                 \
-        return json_accept(column, row);                                                           \
-    }                                                                                              \
-    static Status name(JsonReader *reader, JsonNode *node, JsonValue value, Column *column,        \
-                       size_t row) {                                                               \
-        uint64_t number;                                                                           \
-        char next = value.start[digits_scan_word(value.start, &number)];                           \
-        if (!ends_member(next) || (int64_t)number != (T)number)                                    \
-            return name##_long(reader, node, value, column, row);                                  \
-        COLUMN_VALUES(T, column)[row] = (T)number;                                                 \
-        return json_accept(column, row);                                                           \
+#define PLAIN_READER(name, T)                                                                      \
+    static Status read_##name(JsonReader *reader, JsonNode *node, JsonValue value, Column *column, \
+                              size_t row) {                                                        \
+        return LIKELY(plain_##name(reader->walk.index.text, node, value,                           \
+                                   &COLUMN_VALUES(T, column)[row]))                                \
+                   ? json_accept(column, row)                                                      \
+                   : node->read_other(reader, node, value, column, row);                           \
     }
-INTEGER_READER(read_tinyint, int8_t)
-INTEGER_READER(read_smallint, int16_t)
-INTEGER_READER(read_int, int32_t)
-INTEGER_READER(read_bigint, int64_t)
+JSON_PLAIN_KINDS(PLAIN_READER)
 
-static Status read_double(JsonReader *reader, JsonNode *node, JsonValue value, Column *column,
-                          size_t row) {
-    if (UNLIKELY(!ends_value(double_scan(value.start, &COLUMN_VALUES(double, column)[row]))))
-        return read_any(reader, node, value, column, row);
-    return json_accept(column, row);
+static void set_readers(JsonNode *node, JsonPlain plain, JsonRead *read, JsonRead *read_other) {
+    node->plain = plain;
+    node->read = read;
+    node->read_other = read_other;
 }
 
-static Status read_timestamp3(JsonReader *reader, JsonNode *node, JsonValue value, Column *column,
-                              size_t row) {
-    int64_t *millis = &COLUMN_VALUES(int64_t, column)[row];
-    int32_t nanos;
-    const char *end = *value.start == '"'
-                          ? timestamp_scan(value.start + 1, &node->text.date, millis, &nanos)
-                          : NULL;
-    if (UNLIKELY(!end || *end != '"')) return read_any(reader, node, value, column, row);
-    return json_accept(column, row);
-}
-
-JsonRead *json_scalar_reader(const Type *type) {
-    if (type_is_text(type)) return read_string;
-    if (type_is_binary(type)) return read_bytes;
-    switch (type->kind) {
-    case TYPE_NULL: return read_null;
-    case TYPE_BOOLEAN: return read_boolean;
-    case TYPE_TINYINT: return read_tinyint;
-    case TYPE_SMALLINT: return read_smallint;
-    case TYPE_INT: return read_int;
-    case TYPE_BIGINT: return read_bigint;
-    case TYPE_DOUBLE: return read_double;
-    case TYPE_TIMESTAMP: return type->precision == 3 ? read_timestamp3 : read_any;
-    default: return read_any;
-    }
+void json_pick_scalar_reader(JsonNode *node) {
+#define PLAIN(name, other) set_readers(node, JSON_PLAIN_##name, read_##name, other)
+#define ONLY(read) set_readers(node, JSON_NOT_PLAIN, read, read)
+    const Type *type = node->type;
+    if (field_doubts_points(&node->text))
+        ONLY(read_with_commas);
+    else if (type_is_text(type))
+        PLAIN(string, read_other_string);
+    else if (type_is_binary(type))
+        ONLY(read_bytes);
+    else if (type->kind == TYPE_NULL)
+        ONLY(read_null);
+    else if (type->kind == TYPE_BOOLEAN)
+        PLAIN(boolean, read_other_boolean);
+    else if (type->kind == TYPE_TINYINT)
+        PLAIN(tinyint, read_other_integer);
+    else if (type->kind == TYPE_SMALLINT)
+        PLAIN(smallint, read_other_integer);
+    else if (type->kind == TYPE_INT)
+        PLAIN(int, read_other_integer);
+    else if (type->kind == TYPE_BIGINT)
+        PLAIN(bigint, read_other_integer);
+    else if (type->kind == TYPE_DOUBLE)
+        PLAIN(double, read_any);
+    else if (type->kind == TYPE_TIMESTAMP && type->precision == 3)
+        PLAIN(timestamp3, read_any);
+    else
+        ONLY(read_any);
 }

@@ -22,3 +22,6 @@ typedef struct {
  * Returns the token after its closing brace, or NULL if it is broken. */
 SIMD_DECLARE(const JsonToken *, json_walk,
              (JsonWalk * walk, const JsonKeys *keys, const JsonToken *token));
+/* The same for an array, in which no key is wanted, that lies inside `depth` objects. */
+SIMD_DECLARE(const JsonToken *, json_walk_array,
+             (JsonWalk * walk, const JsonKeys *none, const JsonToken *token, unsigned depth));

@@ -88,3 +88,8 @@ const JsonToken *SIMD_NAME(json_walk)(JsonWalk *walk, const JsonKeys *keys,
                                       const JsonToken *token) {
     return walk_object(walk, keys, token, 1);
 }
+
+const JsonToken *SIMD_NAME(json_walk_array)(JsonWalk *walk, const JsonKeys *none,
+                                            const JsonToken *token, unsigned depth) {
+    return walk_container(walk, none, token, depth);
+}

@@ -278,7 +278,7 @@ static void check_document(Fixture *f, JsonReader *reader, const Type *row, bool
 /* Returns how many lines the fast way gave. Each must be right, and none may be broken. */
 static size_t check_lines(Fixture *f, JsonReader *reader, const Type *row) {
     Buffer lines = {0};
-    while (lines.size <= (size_t)JSON_LINES_BLOCKS * JSON_BLOCK_BYTES) {
+    for (size_t least = below(f, 9000); lines.size <= least;) {
         buffer_add(&lines, random_document(f, row));
         buffer_add(&lines, below(f, 4) ? STR("\n") : STR("\r\n"));
     }
