@@ -43,11 +43,9 @@ MUST_USE Status accumulators_check(const Accumulators *accumulators, Error *err)
 /* Adds each selected row, in turn, to values[row]. */
 void accumulators_update(Arena *scratch, Heap *heap, const Accumulators *accumulators,
                          char *const *values, const Column *columns, Selection rows);
-/* Takes them back. A value that a list or a set does not hold is passed over. */
-void accumulators_retract(Arena *scratch, Heap *heap, const Accumulators *accumulators,
-                          char *const *values, const Column *columns, Selection rows);
 
-/* Adds or takes back each selected row, as its kind of change says. */
+/* Adds or takes back each selected row, as its kind of change says. To take back a value that a
+ * list or a set does not hold does nothing. */
 void accumulators_apply(Arena *scratch, Heap *heap, const Accumulators *accumulators,
                         char *const *values, const Batch *in, Selection rows);
 Steps steps_of_changes(Arena *arena, const Batch *in, Selection rows);
@@ -57,9 +55,6 @@ void accumulators_step(Arena *scratch, Heap *heap, const Accumulators *accumulat
 MUST_USE Status accumulators_trace(Arena *scratch, Heap *heap, const Accumulators *accumulators,
                                    char *const *values, const Column *columns, Steps steps,
                                    Trace trace, Column *output, Error *err);
-/* The results after each row of a batch. */
-MUST_USE Status accumulators_run(Arena *scratch, Heap *heap, const Accumulators *accumulators,
-                                 char *const *values, const Batch *in, Column *output, Error *err);
 
 /* Adds from[i], whose rows count as the later ones, to into[i]. No value appears twice. */
 void accumulators_merge(Arena *scratch, Heap *heap, const Accumulators *accumulators,

@@ -133,19 +133,6 @@ Steps steps_of_changes(Arena *arena, const Batch *in, Selection rows) {
     return steps;
 }
 
-Status accumulators_run(Arena *scratch, Heap *heap, const Accumulators *accumulators,
-                        char *const *values, const Batch *in, Column *output, Error *err) {
-    Steps steps = steps_of_changes(scratch, in, selection_of_range(scratch, 0, in->rows));
-    return accumulators_trace(scratch, heap, accumulators, values, in->columns, steps, TRACE_AFTER,
-                              output, err);
-}
-
-void accumulators_retract(Arena *scratch, Heap *heap, const Accumulators *accumulators,
-                          char *const *values, const Column *columns, Selection rows) {
-    accumulators_step(scratch, heap, accumulators, values, columns,
-                      steps_of_sign(scratch, rows, -1));
-}
-
 static Selection rows_that_count(const Keep *keep, const Column *columns, Selection rows) {
     const uint64_t *counted = accumulator_counted_rows(keep, columns);
     if (!counted) return rows;
