@@ -11,8 +11,8 @@ static bool suits(const Type *given, const Type *declared) {
     return given->kind == TYPE_NULL || cast_is_assignable(given, declared);
 }
 
-Status user_check_arguments(const UserFunction *function, const Type *const *types, size_t count,
-                            Span span, Error *err) {
+static Status user_check_arguments(const UserFunction *function, const Type *const *types,
+                                   size_t count, Span span, Error *err) {
     const Type *declared = function->arguments;
     size_t good = 0;
     while (good < MIN(count, declared->field_count) &&

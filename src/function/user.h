@@ -51,9 +51,6 @@ struct UserFunction {
 
 /* Fills in `scalar` or `aggregate.row` from the rest. A kernel's Call.data is the function. */
 void user_function_complete(UserFunction *function, Kernel *kernel, bool is_volatile);
-/* Refuses arguments that INSERT would not convert to the declared types. */
-MUST_USE Status user_check_arguments(const UserFunction *function, const Type *const *types,
-                                     size_t count, Span span, Error *err);
 MUST_USE Status user_aggregate_bind(Arena *arena, const ValueRules *rules,
                                     const UserFunction *function, const Type **arguments,
                                     size_t count, Span span, const Aggregate **out, Error *err);
