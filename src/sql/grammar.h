@@ -21,8 +21,7 @@ const AstExpr *ast_keyword(Parser *p, const char *word);
 /* parse_literal.c */
 const AstExpr *parse_literal(Parser *p); /* NULL if none comes next. */
 const AstExpr *parse_number(Parser *p, Span start, bool negative);
-const AstExpr *parse_interval(Parser *p, Span start); /* After INTERVAL. */
-const Type *parse_interval_type(Parser *p);           /* After INTERVAL. */
+const Type *parse_interval_type(Parser *p); /* After INTERVAL. */
 /* (end - start) HOUR, if a unit follows what was in the parentheses; else that as it is. */
 const AstExpr *parse_difference_unit(Parser *p, const AstExpr *inner);
 

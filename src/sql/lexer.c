@@ -1,5 +1,7 @@
 #include "sql/lexer.h"
 
+#include "sql/escapes.h"
+
 #include <ctype.h>
 #include <unictype.h>
 #include <unistr.h>
@@ -117,78 +119,6 @@ static Status read_quoted(Lexer *lexer, bool backslash_escapes, Str *out) {
     return ERR_SQL;
 }
 
-/* Takes `least` to `most` digits off the front of `text`. */
-static bool take_digits(Str *text, int base, size_t least, size_t most, ucs4_t *value) {
-    size_t count = 0;
-    for (*value = 0; count < most && count < text->size; count++) {
-        int c = tolower((unsigned char)text->data[count]);
-        int digit = isdigit(c) ? c - '0' : isxdigit(c) ? c - 'a' + 10 : base;
-        if (digit >= base) break;
-        *value = *value * base + digit;
-    }
-    *text = str_from(*text, count);
-    return count >= least;
-}
-
-static bool take_char(Str *text, char c) {
-    if (!text->size || text->data[0] != c) return false;
-    *text = str_from(*text, 1);
-    return true;
-}
-
-typedef bool EscapeReader(Str *text, ucs4_t *character);
-
-/* In U&'...': \00E9 and \+01F600. */
-static bool take_unicode_escape(Str *text, ucs4_t *character) {
-    size_t digits = take_char(text, '+') ? 6 : 4;
-    return take_digits(text, 16, digits, digits, character);
-}
-
-/* In E'...': as in C. */
-static bool take_c_escape(Str *text, ucs4_t *character) {
-    static const char pairs[] = "b\bf\fn\nr\rt\t''\"\"";
-    if (take_char(text, 'u')) return take_digits(text, 16, 4, 4, character);
-    if (take_char(text, 'U')) return take_digits(text, 16, 8, 8, character);
-    if (take_char(text, 'x')) return take_digits(text, 16, 1, 2, character);
-    for (const char *pair = pairs; *pair; pair += 2) {
-        *character = (ucs4_t)pair[1];
-        if (take_char(text, pair[0])) return true;
-    }
-    return take_digits(text, 8, 1, 3, character);
-}
-
-static bool take_escape(Str *text, char escape, EscapeReader *read, ucs4_t *character) {
-    if (!read(text, character)) return false;
-    if (*character < 0xD800 || *character > 0xDBFF) return true;
-    ucs4_t low;
-    if (!take_char(text, escape) || !read(text, &low) || low < 0xDC00 || low > 0xDFFF) return false;
-    *character = 0x10000 + ((*character - 0xD800) << 10) + (low - 0xDC00);
-    return true;
-}
-
-static Status undo_escapes(Lexer *lexer, uint32_t start, char escape, EscapeReader *read,
-                           Str *text) {
-    uint8_t *bytes = arena_alloc(lexer->arena, text->size + 4);
-    size_t size = 0;
-    for (Str todo = *text; todo.size;) {
-        ucs4_t character;
-        int written = 1;
-        if (!take_char(&todo, escape) || (todo.size && todo.data[0] == escape)) {
-            bytes[size] = (uint8_t)todo.data[0];
-            todo = str_from(todo, 1);
-        } else if (!take_escape(&todo, escape, read, &character) ||
-                   (written = u8_uctomb(bytes + size, character, 4)) < 0) {
-            error_describe(lexer->err, ERR_SQL, span_from(lexer, start),
-                           "this string has an escape that names no character");
-            error_hint(lexer->err, "write U&'\\00E9' or E'\\u00E9' for é, and \\\\ for \\");
-            return ERR_SQL;
-        }
-        size += (size_t)written;
-    }
-    *text = (Str){(const char *)bytes, size};
-    return OK;
-}
-
 static Status read_uescape(Lexer *lexer, char *escape) {
     uint32_t string_end = lexer->at;
     TRY(skip_blanks_and_comments(lexer));
@@ -208,15 +138,11 @@ static Status read_uescape(Lexer *lexer, char *escape) {
     return OK;
 }
 
-static Status decode_hex(Lexer *lexer, uint32_t start, Str *text) {
-    char *bytes = arena_alloc(lexer->arena, text->size / 2 + 1);
-    size_t size = 0;
-    for (ucs4_t byte; text->size; bytes[size++] = (char)byte)
-        if (!take_digits(text, 16, 2, 2, &byte))
-            return error_set(lexer->err, ERR_SQL, span_from(lexer, start),
-                             "a binary literal has two hexadecimal digits per byte");
-    *text = (Str){bytes, size};
-    return OK;
+static Status refuse_escape(Lexer *lexer, uint32_t start) {
+    error_describe(lexer->err, ERR_SQL, span_from(lexer, start),
+                   "this string has an escape that names no character");
+    error_hint(lexer->err, "write U&'\\00E9' or E'\\u00E9' for é, and \\\\ for \\");
+    return ERR_SQL;
 }
 
 /* `prefix` is the upper-case letter that says how to read the string, or zero. */
@@ -224,12 +150,13 @@ static Status lex_string(Lexer *lexer, uint32_t start, char prefix) {
     Str text;
     char escape = '\\';
     TRY(read_quoted(lexer, prefix == 'E', &text));
-    if (prefix == 'X') TRY(decode_hex(lexer, start, &text));
-    if (prefix == 'E') TRY(undo_escapes(lexer, start, escape, take_c_escape, &text));
-    if (prefix == 'U') {
-        TRY(read_uescape(lexer, &escape));
-        TRY(undo_escapes(lexer, start, escape, take_unicode_escape, &text));
-    }
+    if (prefix == 'U') TRY(read_uescape(lexer, &escape));
+    if (prefix == 'X' && !escapes_undo_hex(lexer->arena, &text))
+        return error_set(lexer->err, ERR_SQL, span_from(lexer, start),
+                         "a binary literal has two hexadecimal digits per byte");
+    if ((prefix == 'E' && !escapes_undo_c(lexer->arena, &text)) ||
+        (prefix == 'U' && !escapes_undo_unicode(lexer->arena, escape, &text)))
+        return refuse_escape(lexer, start);
     add(lexer, prefix == 'X' ? TOKEN_BINARY : TOKEN_STRING, start, text, "");
     return OK;
 }

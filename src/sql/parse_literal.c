@@ -131,7 +131,8 @@ const AstExpr *parse_difference_unit(Parser *p, const AstExpr *inner) {
     return times_unit(p, ast_close(p, count), unit, inner->span);
 }
 
-const AstExpr *parse_interval(Parser *p, Span start) {
+/* After INTERVAL. */
+static const AstExpr *parse_interval(Parser *p, Span start) {
     if (parser_sees(p, "(") || parser_sees_name(p)) return parse_scaled_interval(p, start);
     bool negative = parser_choose(p, PHRASES("-", "+")) == 0;
     TokenKind kind = parser_peek(p, 0)->kind;

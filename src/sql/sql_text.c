@@ -19,7 +19,7 @@ void sql_write_name(Buffer *out, const char *name) {
     write_quoted(out, str_of(name), '`');
 }
 
-bool sql_is_bare_name(const char *name) {
+static bool sql_is_bare_name(const char *name) {
     char upper[64] = {0};
     for (size_t i = 0; name[i]; i++) {
         unsigned char c = (unsigned char)name[i];

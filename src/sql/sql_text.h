@@ -5,7 +5,6 @@
 #include "sql/statement.h"
 
 void sql_write_name(Buffer *out, const char *name); /* In backticks. */
-bool sql_is_bare_name(const char *name);            /* Whether it can do without them. */
 void sql_write_plain_name(Buffer *out, const char *name);
 void sql_write_string(Buffer *out, const char *text);
 /* The value of an option or a setting, or asterisks if it is a secret. */
