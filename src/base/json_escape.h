@@ -1,6 +1,7 @@
 /* json_escape.h: the text of JSON strings, in both directions. */
 #pragma once
 
+#include "base/arena.h"
 #include "base/buffer.h"
 #include "base/simd.h"
 
@@ -33,9 +34,10 @@ static ALWAYS_INLINE bool json_has_escapes(Str text) {
     return false;
 }
 
-/* The escapes must be well formed, and `out` as large as the text. Half a surrogate pair becomes a
- * question mark, as in Java. Returns the end. */
+/* The escapes must be well formed, and `out` SIMD_BYTES larger than the text. Half a surrogate
+ * pair becomes a question mark, as in Java. Returns the end. */
 char *json_unescape(char *out, Str text);
+Str json_unescape_copy(Arena *arena, Str text);
 /* The result is valid until `scratch` is next used. */
 Str json_unescape_into(Buffer *scratch, Str text);
 
@@ -43,3 +45,4 @@ Str json_unescape_into(Buffer *scratch, Str text);
  * Flink's encoder escapes characters beyond U+FFFF, and its compact text of a container does not.
  */
 void json_escape(Buffer *out, Str text, bool escape_supplementary);
+SIMD_DECLARE(void, json_escape, (Buffer * out, Str text, bool escape_supplementary));

@@ -46,15 +46,17 @@ static void spell_groups(uint64_t *groups, size_t count) {
     typedef LANE_OF(uint64_t) Eights;
     typedef LANE_OF(uint32_t) Fours;
     typedef LANE_OF(uint16_t) Pairs;
+    /* From the table, or the compiler would build each product from shifts, which is slower. */
+    const uint16_t ten = (uint16_t)POWERS_OF_TEN[1], hundred = (uint16_t)POWERS_OF_TEN[2];
     for (size_t i = 0; i < count; i += LANE_GROUPS) {
         Fours value;
         memcpy(&value, groups + i, sizeof value);
         Fours upper = value / 10000;
         Pairs fours = (Pairs)((Eights)upper | (Eights)(value - upper * 10000) << 32);
         Pairs hundreds = fours / 100;
-        Pairs pairs = hundreds | (Pairs)((Fours)(fours - hundreds * 100) << 16);
+        Pairs pairs = hundreds | (Pairs)((Fours)(fours - hundreds * hundred) << 16);
         Pairs tens = pairs / 10;
-        Pairs text = tens | (pairs - tens * 10) << 8 | 0x3030;
+        Pairs text = tens | (pairs - tens * ten) << 8 | 0x3030;
         memcpy(groups + i, &text, sizeof text);
     }
 }

@@ -44,8 +44,9 @@ static ALWAYS_INLINE Words non_digits(Words words) {
 static ALWAYS_INLINE Words join_digits(Words words) {
     typedef VECTOR_OF(uint16_t) Pairs;
     typedef VECTOR_OF(uint32_t) Fours;
-    Pairs pairs = (Pairs)words * (1 + (10 << 8)) >> 8;
-    Fours fours = (Fours)pairs * (1 + (100 << 16)) >> 16;
+    /* From the table, or the compiler would build each product from shifts, which is slower. */
+    Pairs pairs = (Pairs)words * (uint16_t)(1 + (POWERS_OF_TEN[1] << 8)) >> 8;
+    Fours fours = (Fours)pairs * (uint32_t)(1 + (POWERS_OF_TEN[2] << 16)) >> 16;
     Words halves = (Words)(fours * (Fours)((Words){0} + (10000 + (UINT64_C(1) << 32))));
     return (halves + (halves >> 32)) & UINT32_MAX;
 }

@@ -61,26 +61,28 @@ static void count_line_end(Cursor *cursor, const char *at) {
 }
 
 Str csv_unescape(const CsvDialect *dialect, Str text, bool quoted, Arena *arena) {
-    char *plain = arena_alloc(arena, text.size);
-    size_t size = 0;
-    const char *end = text.data + text.size;
-    for (size_t i = 0; i < text.size; i++) {
-        const char *run = text.data + i;
-        size_t run_size = (size_t)(next_special(dialect, run, end, dialect->quote) - run);
-        memcpy(plain + size, run, run_size);
-        size += run_size;
-        i += run_size;
-        if (i == text.size) break;
-        char c = text.data[i];
-        if ((unsigned char)c == dialect->escape && i + 1 < text.size) {
-            c = text.data[++i];
+    const uint8_t quote = (uint8_t)(quoted ? dialect->quote : dialect->escape);
+    const uint8_t escape = dialect->escape < 0 ? quote : (uint8_t)dialect->escape;
+    char *plain = arena_alloc(arena, text.size + SIMD_BYTES), *out = plain;
+    for (const char *at = text.data, *end = at + text.size; at < end;) {
+        SimdBlock block = simd_load(at);
+        simd_store(out, block);
+        uint64_t marks = simd_mask(simd_or(simd_equal(block, quote), simd_equal(block, escape)));
+        size_t run =
+            MIN((size_t)__builtin_ctzll(marks | UINT64_C(1) << SIMD_BYTES), (size_t)(end - at));
+        out += run;
+        at += run;
+        if (run == SIMD_BYTES || at == end) continue;
+        char c = *at++;
+        if (c == dialect->escape && at < end) {
+            c = *at++;
             c = c == 'n' ? '\n' : c == 'r' ? '\r' : c == 't' ? '\t' : c == '0' ? '\0' : c;
-        } else if (quoted && (unsigned char)c == dialect->quote) {
-            i++;
+        } else if (quoted && c == dialect->quote) {
+            at++;
         }
-        plain[size++] = c;
+        *out++ = c;
     }
-    return (Str){plain, size};
+    return (Str){plain, (size_t)(out - plain)};
 }
 
 static Str read_quoted(Cursor *cursor) {

@@ -19,13 +19,20 @@ typedef struct {
     bool may_not_be_ascii;
 } CsvRows;
 
-enum { CSV_SCAN_MAX_FIELDS = 16 << 10, CSV_SCAN_MAX_BREAKS = 4 << 10 };
+enum { CSV_SCAN_MAX_FIELDS = 16 << 10, CSV_SCAN_MAX_BYTES = 256 << 10 };
+
+/* What lies between the quotes in 64 bytes of text, with a bit for each byte. */
+typedef struct {
+    uint64_t breaks;       /* Newlines. */
+    uint64_t escaped_ends; /* The separators that follow fields with doubled quotes. */
+    size_t earlier_breaks;
+} CsvQuoting;
 
 typedef struct {
     size_t reach; /* How many lines to scan next: it grows for as long as records are ordinary. */
     /* Offsets into the scanned text, with slack for writing past the last. */
     uint32_t field_starts[CSV_SCAN_MAX_FIELDS + 128];
-    uint32_t breaks[CSV_SCAN_MAX_BREAKS + 128]; /* Newlines between quotes. */
+    CsvQuoting quoting[CSV_SCAN_MAX_BYTES / 64];
 } CsvIndex;
 
 static inline bool csv_can_scan(const CsvDialect *dialect) {

@@ -7,36 +7,28 @@
 
 /* What a pass over the text found. */
 typedef struct {
-    size_t line_count, field_count, break_count; /* A line goes on past a break. */
-    bool is_cut_short; /* By something that only csv_record_read understands. */
-    bool has_quotes, has_doubled_quotes, has_returns, has_high_bytes;
+    size_t line_count, field_count; /* A line goes on past a quoted newline. */
+    bool is_cut_short;              /* By something that only csv_record_read understands. */
+    bool has_quotes, has_doubled_quotes, has_breaks, has_returns, has_high_bytes;
 } Survey;
 
 /* What the last byte of the block before was. Each is 0 or 1, but `inside`, which is 0 or ~0. */
 typedef struct {
-    uint64_t inside, separator, closing_quote, carriage_return;
+    Bits inside, separator, closing_quote, carriage_return;
+    Bits escaped; /* In a field that has shown a doubled quote. */
 } Carry;
 
-/* For a block with quotes, CRs or escapes: drops the quoted separators, and returns the bytes that
- * make a record other than ordinary. */
-static ALWAYS_INLINE uint64_t resolve(uint64_t quotes, uint64_t returns, uint64_t newlines,
-                                      uint64_t *separators, Carry *carry, Survey *survey) {
-    uint64_t inside = running_parity(quotes) ^ carry->inside;
-    uint64_t opening = quotes & inside;
-    uint64_t closing = quotes & ~inside;
-    *separators &= ~inside;
-    uint64_t after_separator = *separators << 1 | carry->separator;
-    uint64_t after_closing = closing << 1 | carry->closing_quote;
-    uint64_t after_return = returns << 1 | carry->carriage_return;
-    *carry = (Carry){.inside = -(inside >> 63),
-                     .closing_quote = closing >> 63,
-                     .carriage_return = returns >> 63};
-    survey->has_quotes |= quotes != 0;
-    survey->has_doubled_quotes |= (opening & after_closing) != 0;
-    survey->has_returns |= returns != 0;
-    return (opening & ~(after_separator | after_closing)) |
-           (after_closing & ~(*separators | opening | returns)) | (after_return & ~newlines);
-}
+/* A survey under way. What the dialect lacks is sought as a CR, and masked out. */
+typedef struct {
+    Needle newline, carriage_return, zero, delimiter, quote, escape;
+    Bits quote_mask, escape_mask;
+    Str text;
+    size_t max_lines;
+    uint32_t *starts, *starts_limit;
+    Carry carry;
+    size_t line_count, break_count;
+    Bits odd, quotes, doubled_quotes, returns, high_bytes; /* Of all blocks, merged. */
+} Surveyor;
 
 static ALWAYS_INLINE Needle needle_of(int byte) {
     Needle needle;
@@ -44,68 +36,106 @@ static ALWAYS_INLINE Needle needle_of(int byte) {
     return needle;
 }
 
-static ALWAYS_INLINE Matches matches_of(Block block, int byte) {
-    Needle needle = needle_of(byte);
-    return equal(block, &needle);
+/* Drops the quoted separators, and returns the bytes that make a record other than ordinary. */
+static ALWAYS_INLINE Bits resolve(Surveyor *surveyor, Block block, Bits newlines, Bits *separators,
+                                  CsvQuoting *quoting) {
+    const Carry carry = surveyor->carry;
+    Bits returns = bits_of(equal(block, &surveyor->carriage_return));
+    Bits quotes = bits_of(equal(block, &surveyor->quote)) & surveyor->quote_mask;
+    Bits escapes = bits_of(equal(block, &surveyor->escape)) & surveyor->escape_mask;
+    Bits inside = running_parity(quotes) ^ carry.inside;
+    Bits opening = quotes & inside;
+    Bits closing = quotes & ~inside;
+    *separators &= ~inside;
+    Bits after_separator = *separators << 1 | carry.separator;
+    Bits after_closing = closing << 1 | carry.closing_quote;
+    Bits after_return = returns << 1 | carry.carriage_return;
+    Bits doubled = opening & after_closing;
+    /* The carry of a sum runs from each doubled quote to the next separator. */
+    uint128 sum = (uint128) ~*separators + doubled + carry.escaped;
+    *quoting = (CsvQuoting){newlines & inside, (Bits)sum & *separators, surveyor->break_count};
+    surveyor->break_count += (size_t)__builtin_popcountll(newlines & inside);
+    surveyor->carry = (Carry){-(inside >> 63), *separators >> 63, closing >> 63, returns >> 63,
+                              (Bits)(sum >> 64)};
+    surveyor->quotes |= quotes;
+    surveyor->doubled_quotes |= doubled;
+    surveyor->returns |= returns;
+    return escapes | (opening & ~(after_separator | after_closing)) |
+           (after_closing & ~(*separators | opening | returns)) | (after_return & ~newlines);
 }
 
-/* Lists where fields start, until it has `max_lines` lines or the index is full. */
-static Survey survey_text(const CsvDialect *dialect, Str text, size_t max_lines, CsvIndex *index) {
-    const int delimiter = dialect->delimiter.data[0];
-    const bool has_quote = dialect->quote >= 0, has_escape = dialect->escape >= 0;
-    const int quote = has_quote ? dialect->quote : '\r';
-    const int escape = has_escape ? dialect->escape : '\r';
-    const Needle zero = needle_of(0);
-    Survey survey = {0};
-    Carry carry = {.separator = 1};
-    Bits high_bytes = 0, is_unresolved = 0;
-    uint32_t *starts = index->field_starts;
-    *starts++ = 0;
-    for (size_t at = 0; at < text.size; at += BLOCK_BYTES) {
-        Block block = block_load(text.data + at);
-        high_bytes |= bits_of(below(block, &zero));
-        Bits newlines = bits_of(matches_of(block, '\n'));
-        Bits separators = bits_of(matches_of(block, delimiter)) | newlines;
-        Matches returns = matches_of(block, '\r'), quotes = matches_of(block, quote);
-        Matches escapes = matches_of(block, escape);
-        Bits odd = 0;
-        if (bits_of(either(either(returns, quotes), escapes)) | is_unresolved) {
-            odd = (has_escape ? bits_of(escapes) : 0) |
-                  resolve(has_quote ? bits_of(quotes) : 0, bits_of(returns), newlines, &separators,
-                          &carry, &survey);
-            Bits breaks = newlines & ~separators;
-            newlines &= separators;
-            if (breaks) {
-                uint32_t *end = add_tokens(index->breaks + survey.break_count, at, breaks);
-                survey.break_count = (size_t)(end - index->breaks);
-                if (survey.break_count > CSV_SCAN_MAX_BREAKS)
-                    text.size = MIN(text.size, at + BLOCK_BYTES);
-            }
-            is_unresolved = carry.inside | carry.closing_quote | carry.carriage_return;
-        }
-        carry.separator = separators >> 63;
-        size_t left = text.size - at;
-        if (UNLIKELY(odd || left < BLOCK_BYTES)) {
-            Bits live = left < BLOCK_BYTES ? ((Bits)1 << left) - 1 : UINT64_MAX;
-            survey.is_cut_short = odd & live;
-            separators &= live & before_first(odd);
-            newlines &= separators;
-        }
-        starts = add_tokens(starts, at + 1, separators);
-        survey.line_count += (size_t)__builtin_popcountll(newlines);
-        if (odd || survey.line_count >= max_lines ||
-            starts > index->field_starts + CSV_SCAN_MAX_FIELDS)
-            break;
+/* Lists where fields start, and says whether to go on. Without `resolves`, the block is plain. */
+static ALWAYS_INLINE bool survey_block(Surveyor *surveyor, Block block, size_t at, bool resolves,
+                                       CsvIndex *index) {
+    surveyor->high_bytes |= bits_of(below(block, &surveyor->zero));
+    Bits newlines = bits_of(equal(block, &surveyor->newline));
+    Bits separators = bits_of(equal(block, &surveyor->delimiter)) | newlines;
+    Bits odd = resolves ? resolve(surveyor, block, newlines, &separators,
+                                  &index->quoting[at / BLOCK_BYTES])
+                        : 0;
+    size_t left = surveyor->text.size - at;
+    bool is_last = odd || left <= BLOCK_BYTES;
+    if (UNLIKELY(is_last)) {
+        Bits live = left < BLOCK_BYTES ? ((Bits)1 << left) - 1 : UINT64_MAX;
+        surveyor->odd = odd & live;
+        separators &= live & before_first(odd);
     }
-    survey.field_count = (size_t)(starts - index->field_starts) - 1;
-    survey.has_high_bytes = high_bytes;
-    return survey;
+    surveyor->starts = add_tokens(surveyor->starts, at + 1, separators);
+    surveyor->line_count += (size_t)__builtin_popcountll(newlines & separators);
+    return !is_last && surveyor->line_count < surveyor->max_lines &&
+           surveyor->starts < surveyor->starts_limit;
+}
+
+static ALWAYS_INLINE bool is_plain_block(const Surveyor *surveyor, Block block) {
+    Matches special = either(equal(block, &surveyor->quote), equal(block, &surveyor->escape));
+    return !bits_of(either(special, equal(block, &surveyor->carriage_return)));
+}
+
+/* Goes on until it has `max_lines` lines or the index is full. The text is not empty. */
+static NOINLINE Survey survey_text(const CsvDialect *dialect, Str text, size_t max_lines,
+                                   CsvIndex *index) {
+    Surveyor surveyor = {
+        .newline = needle_of('\n'),
+        .carriage_return = needle_of('\r'),
+        .delimiter = needle_of(dialect->delimiter.data[0]),
+        .quote = needle_of(dialect->quote < 0 ? '\r' : dialect->quote),
+        .escape = needle_of(dialect->escape < 0 ? '\r' : dialect->escape),
+        .quote_mask = dialect->quote < 0 ? 0 : UINT64_MAX,
+        .escape_mask = dialect->escape < 0 ? 0 : UINT64_MAX,
+        .text = text,
+        .max_lines = max_lines,
+        .starts = index->field_starts + 1,
+        .starts_limit = index->field_starts + CSV_SCAN_MAX_FIELDS,
+    };
+    index->field_starts[0] = 0;
+    size_t at = 0;
+    bool goes_on = true;
+    for (; goes_on; at += BLOCK_BYTES) {
+        Block block = block_load(text.data + at);
+        if (!is_plain_block(&surveyor, block)) break;
+        goes_on = survey_block(&surveyor, block, at, false, index);
+    }
+    if (goes_on) memset(index->quoting, 0, at / BLOCK_BYTES * sizeof *index->quoting);
+    surveyor.carry.separator = surveyor.starts[-1] == at;
+    for (; goes_on; at += BLOCK_BYTES)
+        goes_on = survey_block(&surveyor, block_load(text.data + at), at, true, index);
+    return (Survey){
+        .line_count = surveyor.line_count,
+        .field_count = (size_t)(surveyor.starts - index->field_starts) - 1,
+        .is_cut_short = surveyor.odd,
+        .has_quotes = surveyor.quotes,
+        .has_doubled_quotes = surveyor.doubled_quotes,
+        .has_breaks = surveyor.break_count,
+        .has_returns = surveyor.returns,
+        .has_high_bytes = surveyor.high_bytes,
+    };
 }
 
 /* The lines that were surveyed. */
 typedef struct {
     const char *text;
     const uint32_t *starts; /* Of their fields. */
+    const CsvQuoting *quoting;
     size_t columns, count;
     size_t least_bytes; /* A shorter one may be empty: its delimiters, a CR and the newline. */
 } Lines;
@@ -141,12 +171,27 @@ static size_t count_before_comment(Lines lines) {
     return lines.count;
 }
 
-/* The text of `width` fields of each line, from `column` on. */
-static ALWAYS_INLINE void cut_spans(Lines lines, size_t column, size_t width, Str *restrict out) {
-    const uint32_t *start = lines.starts + column;
+static void cut_records(Lines lines, Str *restrict out) {
+    const uint32_t *start = lines.starts;
 #pragma GCC unroll 4
     for (size_t row = 0; row < lines.count; row++, start += lines.columns)
-        out[row] = (Str){lines.text + *start, start[width] - *start - 1};
+        out[row] = (Str){lines.text + *start, start[lines.columns] - *start - 1};
+}
+
+/* Two neighbouring starts become the two halves of a Str. */
+static void cut_fields(Lines lines, size_t column, Str *restrict out) {
+    typedef uint32_t Starts __attribute__((vector_size(2 * sizeof(uint32_t))));
+    typedef uint64_t Halves __attribute__((vector_size(sizeof(Str))));
+    const Halves origin = {(uintptr_t)lines.text, UINT64_MAX};
+    const uint32_t *start = lines.starts + column;
+#pragma GCC unroll 4
+    for (size_t row = 0; row < lines.count; row++, start += lines.columns) {
+        Starts starts;
+        memcpy(&starts, start, sizeof starts);
+        starts -= (Starts)((uint64_t)starts << 32);
+        Halves field = __builtin_convertvector(starts, Halves) + origin;
+        memcpy(&out[row], &field, sizeof field);
+    }
 }
 
 static void drop_returns(Str *texts, size_t count) {
@@ -154,50 +199,56 @@ static void drop_returns(Str *texts, size_t count) {
         text->size -= text->size && text->data[text->size - 1] == '\r';
 }
 
-static ALWAYS_INLINE bool holds_byte(Str text, int byte) {
-    for (size_t at = 0;; at += BLOCK_BYTES) {
-        Bits found = bits_of(matches_of(block_load(text.data + at), byte));
-        if (found || text.size - at <= BLOCK_BYTES) return at + first_bit(found) < text.size;
-    }
-}
-
-static void drop_quotes(const CsvDialect *dialect, const Survey *survey, Str *fields, size_t count,
-                        Arena *arena) {
-    const int quote = dialect->quote;
+static void drop_quotes(int quote, Str *fields, size_t count) {
     for (Str *field = fields; field < fields + count; field++) {
         size_t quoted = *field->data == quote;
         *field = (Str){field->data + quoted, field->size - 2 * quoted};
     }
-    for (Str *field = fields; survey->has_doubled_quotes && field < fields + count; field++)
-        if (holds_byte(*field, quote)) *field = csv_unescape(dialect, *field, true, arena);
+}
+
+static void undouble_quotes(const CsvDialect *dialect, Lines lines, size_t column, Str *fields,
+                            Arena *arena) {
+    const uint32_t *next_start = lines.starts + column + 1;
+    for (size_t base = 0; base < lines.count; base += 64) {
+        Bits rows = 0; /* Gathered first, which spares a branch on each. */
+        for (size_t i = 0; i < MIN(64, lines.count - base); i++, next_start += lines.columns) {
+            size_t end = *next_start - 1;
+            rows |= (lines.quoting[end / BLOCK_BYTES].escaped_ends >> end % BLOCK_BYTES & 1) << i;
+        }
+        for (; rows; rows &= rows - 1) {
+            Str *field = &fields[base + first_bit(rows)];
+            *field = csv_unescape(dialect, *field, true, arena);
+        }
+    }
+}
+
+static int64_t breaks_before(Lines lines, size_t row) {
+    size_t at = lines.starts[row * lines.columns] - (row > 0);
+    const CsvQuoting *quoting = &lines.quoting[at / BLOCK_BYTES];
+    Bits earlier = quoting->breaks & (((Bits)1 << at % BLOCK_BYTES) - 1);
+    return (int64_t)quoting->earlier_breaks + __builtin_popcountll(earlier);
 }
 
 /* Gives each row the number of its first line, and returns the one that follows them. */
-static int64_t number_rows(Lines lines, const uint32_t *breaks, size_t break_count, int64_t line,
-                           int64_t *positions) {
-    if (!break_count) {
-        for (size_t row = 0; row < lines.count; row++) positions[row] = line++;
-        return line;
-    }
-    const uint32_t *end = breaks + break_count;
-    for (size_t row = 0; row < lines.count; row++) {
-        positions[row] = line++;
-        for (; breaks < end && *breaks < lines.starts[(row + 1) * lines.columns]; breaks++) line++;
-    }
-    return line;
+static int64_t number_rows(Lines lines, bool has_breaks, int64_t line, int64_t *positions) {
+    for (size_t row = 0; row < lines.count; row++) positions[row] = line++;
+    if (!has_breaks) return line;
+    for (size_t row = 0; row < lines.count; row++) positions[row] += breaks_before(lines, row);
+    return line + breaks_before(lines, lines.count);
 }
 
 static void add_rows(const CsvDialect *dialect, const Survey *survey, Lines lines, CsvRows *rows,
                      Arena *arena) {
     Str *records = rows->records + rows->count;
-    cut_spans(lines, 0, lines.columns, records);
+    cut_records(lines, records);
     if (survey->has_returns) drop_returns(records, lines.count);
     for (size_t column = 0; column < lines.columns; column++) {
         if (!rows->fields[column]) continue;
         Str *fields = rows->fields[column] + rows->count;
-        cut_spans(lines, column, 1, fields);
+        cut_fields(lines, column, fields);
         if (survey->has_returns && column + 1 == lines.columns) drop_returns(fields, lines.count);
-        if (survey->has_quotes) drop_quotes(dialect, survey, fields, lines.count, arena);
+        if (survey->has_quotes) drop_quotes(dialect->quote, fields, lines.count);
+        if (survey->has_doubled_quotes) undouble_quotes(dialect, lines, column, fields, arena);
     }
     rows->count += lines.count;
     rows->may_not_be_ascii |= survey->has_high_bytes;
@@ -207,11 +258,13 @@ static size_t scan_records(const CsvDialect *dialect, CsvIndex *index, FileInput
                            Arena *arena) {
     const size_t columns = rows->column_count;
     const size_t max_lines = MIN(MAX(index->reach, 1), rows->capacity - rows->count);
-    Str text = {in->bytes.data, MIN(in->bytes.size, FORMAT_MAX_RECORD_BYTES)};
+    Str text = {in->bytes.data, MIN(in->bytes.size, CSV_SCAN_MAX_BYTES)};
     Survey survey = survey_text(dialect, text, max_lines, index);
     /* In one column, an empty line is a row like any. */
-    Lines lines = {text.data, index->field_starts, columns, survey.line_count,
-                   .least_bytes = columns > 1 || dialect->has_comments ? columns + 2 : 0};
+    Lines lines = {
+        text.data,         index->field_starts,
+        index->quoting,    columns,
+        survey.line_count, .least_bytes = columns > 1 || dialect->has_comments ? columns + 2 : 0};
     if (survey.field_count < lines.count * columns || !are_all_rows(lines))
         lines.count = count_leading_rows(lines);
     if (dialect->has_comments) lines.count = count_before_comment(lines);
@@ -220,8 +273,7 @@ static size_t scan_records(const CsvDialect *dialect, CsvIndex *index, FileInput
                        CSV_SCAN_MAX_FIELDS);
     lines.count = MIN(lines.count, rows->capacity - rows->count);
     if (!lines.count) return 0;
-    in->line = number_rows(lines, index->breaks, survey.break_count, in->line,
-                           rows->positions + rows->count);
+    in->line = number_rows(lines, survey.has_breaks, in->line, rows->positions + rows->count);
     add_rows(dialect, &survey, lines, rows, arena);
     in->bytes = str_from(in->bytes, lines.starts[lines.count * columns]);
     return lines.count;

@@ -60,7 +60,7 @@ static ALWAYS_INLINE char *write_value(JsonEncoder *encoder, Writer *writer, cha
 
 static NOINLINE char *write_escaped(JsonEncoder *encoder, char *at, Str text) {
     buffer_commit(encoder->out, at);
-    json_escape(encoder->out, text, true);
+    SIMD_NAME(json_escape)(encoder->out, text, true);
     return resume(encoder, VALUE_ROOM);
 }
 
