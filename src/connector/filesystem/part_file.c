@@ -5,9 +5,16 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <fts.h>
+#include <linux/magic.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
+#include <sys/vfs.h>
 #include <unistd.h>
+
+#ifndef RWF_DONTCACHE
+#define RWF_DONTCACHE 0x80 /* Since Linux 6.14. */
+#endif
 
 #define HIDDEN_ENDING ".inprogress."
 
@@ -49,26 +56,56 @@ static Status close_checked(int fd, bool succeeded, const char *path, Error *err
     return status;
 }
 
-static bool write_all(int fd, Str bytes, int64_t offset) {
+/* `flags` are those of pwritev2, and are dropped where the system lacks them. */
+static bool write_all(int fd, Str bytes, int64_t offset, int flags) {
     for (size_t done = 0; done < bytes.size;) {
-        ssize_t count = pwrite(fd, bytes.data + done, bytes.size - done, offset + (int64_t)done);
-        if (count < 0 && errno != EINTR) return false;
+        struct iovec rest = {(char *)bytes.data + done, bytes.size - done};
+        ssize_t count = pwritev2(fd, &rest, 1, offset + (int64_t)done, flags);
+        if (count < 0 && errno == EOPNOTSUPP && flags) {
+            flags = 0;
+        } else if (count < 0 && errno != EINTR) {
+            return false;
+        }
         done += MAX(count, 0);
     }
     return true;
 }
 
-Status part_flush(PartFile *part, bool durably, Error *err) {
-    bool must_sync = durably && part->synced_bytes < part_size(part);
-    if (!part->unwritten.size && !must_sync) return OK;
+/* Ext4 otherwise reserves space a page at a time, which takes a quarter of a write. Other systems
+ * gain little, and Btrfs would stop compressing. The write reports any lack of space. */
+static void reserve_space(int fd, int64_t offset, size_t size) {
+    struct statfs system;
+    if (size >= PART_BLOCK_BYTES && fstatfs(fd, &system) == 0 && system.f_type == EXT4_SUPER_MAGIC)
+        fallocate(fd, FALLOC_FL_KEEP_SIZE, offset, (off_t)size);
+}
+
+/* Writes the first `size` bytes of those that are buffered. */
+static Status write_front(PartFile *part, size_t size, int flags, bool must_sync, Error *err) {
+    Buffer *unwritten = &part->unwritten;
     int creation = part->exists ? 0 : O_CREAT | O_EXCL;
     int fd = open(part->hidden_path, O_WRONLY | O_CLOEXEC | creation, 0666);
     part->exists |= fd >= 0;
-    bool succeeded = fd >= 0 && write_all(fd, buffer_view(&part->unwritten), part->written_bytes) &&
+    if (fd >= 0) reserve_space(fd, part->written_bytes, size);
+    bool succeeded = fd >= 0 &&
+                     write_all(fd, (Str){unwritten->data, size}, part->written_bytes, flags) &&
                      (!must_sync || fdatasync(fd) == 0);
     TRY(close_checked(fd, succeeded, part->hidden_path, err));
-    part->written_bytes = part_size(part);
-    part->unwritten.size = 0;
+    part->written_bytes += (int64_t)size;
+    unwritten->size -= size;
+    if (unwritten->size) memmove(unwritten->data, unwritten->data + size, unwritten->size);
+    return OK;
+}
+
+Status part_flush_blocks(PartFile *part, Error *err) {
+    size_t rest = (size_t)(part_size(part) % PART_BLOCK_BYTES);
+    if (part->unwritten.size <= rest) return OK;
+    return write_front(part, part->unwritten.size - rest, RWF_DONTCACHE, false, err);
+}
+
+Status part_flush(PartFile *part, bool durably, Error *err) {
+    bool must_sync = durably && part->synced_bytes < part_size(part);
+    if (!part->unwritten.size && !must_sync) return OK;
+    TRY(write_front(part, part->unwritten.size, 0, must_sync, err));
     if (!must_sync) return OK;
     if (!part->synced_bytes) TRY(folder_sync(part->folder, err));
     part->synced_bytes = part->written_bytes;

@@ -8,6 +8,8 @@
 #include "base/buffer.h"
 #include "base/error.h"
 
+enum { PART_BLOCK_BYTES = 128 << 10 };
+
 typedef struct {
     char *folder, *name;
     char *hidden_path;
@@ -28,6 +30,10 @@ static inline int64_t part_size(const PartFile *part) {
 
 /* Writes what is buffered. With `durably`, all its bytes and its name then survive a power cut. */
 MUST_USE Status part_flush(PartFile *part, bool durably, Error *err);
+/* Writes up to a multiple of PART_BLOCK_BYTES, which the kernel can hold in large pages. It is
+ * asked to free them once they are on disk, so that a long output does not go through all of
+ * memory. */
+MUST_USE Status part_flush_blocks(PartFile *part, Error *err);
 MUST_USE Status part_publish(const PartFile *part, Error *err);
 void part_discard(const PartFile *part);
 

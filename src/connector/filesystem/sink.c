@@ -20,7 +20,7 @@
 
 enum {
     SNAPSHOT_VERSION = 1,
-    WRITE_BYTES = 256 << 10,
+    WRITE_BYTES = 2 * PART_BLOCK_BYTES,
     MAX_BUFFERED_BYTES = 16 << 20, /* Over all partitions. */
     ID_SIZE = 64,
 };
@@ -113,7 +113,7 @@ static Status append_rows(FileSink *sink, Bucket *bucket, const Batch *in, Error
     sink->buffered_bytes += part->unwritten.capacity - capacity;
     part->last_row_ms = clock_steady_ms();
     if (part_size(part) <= sink->config->roll_bytes)
-        return part->unwritten.size >= WRITE_BYTES ? part_flush(part, false, err) : OK;
+        return part->unwritten.size >= WRITE_BYTES ? part_flush_blocks(part, err) : OK;
     if (in->rows == 1) return finish_part(sink, bucket, err);
     part->unwritten.size = before;
     size_t ends[] = {0, in->rows / 2, in->rows};
