@@ -1,5 +1,6 @@
 -- The workloads for clink. bench/harness/rewrites.py describes the sections.
 -- It takes event time only from a number, so it is spared the parsing of the auctions' times.
+-- Batches of 4096 lines were the fastest of 64 to 4096.
 
 -- inputs: auctions
 -- reads: auctions-millis
@@ -9,7 +10,7 @@ CREATE TABLE events (
   auction ROW<id BIGINT, seller BIGINT, category BIGINT, reserve BIGINT, expires BIGINT, item TEXT, note TEXT>,
   bid ROW<auction BIGINT, bidder BIGINT, price BIGINT, channel TEXT, url TEXT, note TEXT>,
   ts BIGINT
-) WITH (connector = 'file', format = 'json', path = '${INPUT}', batch_size = '256',
+) WITH (connector = 'file', format = 'json', path = '${INPUT}', batch_size = '4096',
   event_time_column = 'ts', watermark_lag_ms = '4000');
 CREATE VIEW people AS
   SELECT (person).id AS id, (person).state AS state, (person).name AS name, (person).city AS city, ts
@@ -26,7 +27,7 @@ CREATE VIEW bids AS
 -- inputs: auctions-shuffled auctions-unknown auctions-spaced auctions-escaped auctions-chinese
 CREATE TABLE events (
   kind INT, bid ROW<auction BIGINT, bidder BIGINT, price BIGINT, channel TEXT, url TEXT, note TEXT>, ts TEXT
-) WITH (connector = 'file', format = 'json', path = '${INPUT}', batch_size = '256');
+) WITH (connector = 'file', format = 'json', path = '${INPUT}', batch_size = '4096');
 CREATE VIEW bids AS
   SELECT (bid).auction AS auction, (bid).bidder AS bidder, (bid).price AS price, (bid).channel AS channel,
     (bid).url AS url, (bid).note AS note, ts
@@ -124,19 +125,8 @@ SELECT auction, split_index(url, '/', 3) AS section, split_index(url, '/', 4) AS
   date_format(ts, 'yyyy-MM-dd HH:mm') AS bid_minute
 FROM bids
 
--- workloads: bidder-spending
-SELECT bidder, auction, price, bid_count, offered FROM (
-  SELECT *,
-    COUNT(*) OVER (PARTITION BY bidder ORDER BY ts RANGE BETWEEN 10000 PRECEDING AND CURRENT ROW) AS bid_count,
-    SUM(price) OVER (PARTITION BY bidder ORDER BY ts RANGE BETWEEN 10000 PRECEDING AND CURRENT ROW) AS offered
-  FROM bids) AS t
-
--- workloads: recent-bids
-SELECT auction, bidder, price, CAST(floor(mean) AS BIGINT) AS mean, high FROM (
-  SELECT *,
-    AVG(price) OVER (PARTITION BY auction ORDER BY ts ROWS BETWEEN 10 PRECEDING AND CURRENT ROW) AS mean,
-    MAX(price) OVER (PARTITION BY auction ORDER BY ts ROWS BETWEEN 10 PRECEDING AND CURRENT ROW) AS high
-  FROM bids) AS t
+-- workloads: bidder-spending recent-bids
+-- cannot: has event-time OVER only on the flat columns of a table
 
 -- workloads: early-bids
 SELECT a_id AS id, a_item AS item, a_reserve AS reserve, b_bidder AS bidder, b_price AS price
@@ -168,12 +158,13 @@ ON a.id = b.auction WHERE b_ts >= a_ts AND b_ts <= a_ts + 5000
 -- cannot: has no REGEXP_REPLACE
 
 -- workloads: decimals
-SELECT window_start, lot, SUM(euros) AS total, AVG(net) AS mean_net, MAX(gap) AS widest FROM (
-  SELECT lot, euros, net, euros - net AS gap, ts FROM (
-    SELECT mod(auction, 100) AS lot, CAST(price AS DECIMAL(18, 2)) * 0.9215 AS euros,
-      round(CAST(price AS DECIMAL(18, 2)) / 1.19, 2) AS net, ts
-    FROM bids) AS priced) AS gaps
-GROUP BY TUMBLE(ts, INTERVAL '10' SECOND), lot
+SELECT began AS window_start, lot, total, CAST(net_total / n AS DECIMAL(38, 6)) AS mean_net, widest FROM (
+  SELECT window_start AS began, lot, SUM(euros) AS total, SUM(net) AS net_total, COUNT(*) AS n, MAX(gap) AS widest FROM (
+    SELECT lot, euros, net, euros - net AS gap, ts FROM (
+      SELECT mod(auction, 100) AS lot, CAST(price AS DECIMAL(18, 2)) * 0.9215 AS euros,
+        CAST(CAST(price AS DECIMAL(18, 2)) / 1.19 AS DECIMAL(18, 2)) AS net, ts
+      FROM bids) AS priced) AS gaps
+  GROUP BY TUMBLE(ts, INTERVAL '10' SECOND), lot) AS sums
 
 -- workloads: json-paths
 SELECT auction, json_value(body, '$.source.channel') AS channel, CAST(json_value(body, '$.price') AS BIGINT) AS price,

@@ -215,3 +215,6 @@ SELECT auction, CONCAT_WS(':', LOWER(channel), SUBSTRING(TRIM(note), 1, 12)) AS 
   POSITION('?' IN url) AS query_start, CHAR_LENGTH(note) AS note_length,
   LPAD(channel, 14, '.') AS padded, regexp_replace(channel, '[0-9]+', '#', 'g') AS masked
 FROM bids WHERE url LIKE '%/lots/%'
+
+-- workloads: price-dips
+-- cannot: has no MATCH_RECOGNIZE

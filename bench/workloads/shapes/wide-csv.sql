@@ -2,4 +2,4 @@
 -- input: wide-csv
 -- rows: 150000
 -- sink: csv
-SELECT * FROM machines WHERE state_1 = 'running'
+SELECT * FROM machines /*+ OPTIONS('csv.null-literal' = '') */ WHERE state_1 = 'running'
