@@ -41,8 +41,7 @@ static COLD Status reject_encoding(JsonReader *reader, const JsonNode *node, Str
 static ALWAYS_INLINE Str string_content(JsonReader *reader, Str quoted) {
     Str text = json_unquote(quoted);
     if (LIKELY(!reader->walk.index.has_escapes) || !json_has_escapes(text)) return text;
-    char *copy = arena_alloc(reader->arena, text.size);
-    return (Str){copy, (size_t)(json_unescape(copy, text) - copy)};
+    return json_unescape_copy(reader->arena, text);
 }
 
 static Str unquoted_text(JsonReader *reader, JsonValue value) {
