@@ -2,23 +2,27 @@
 
 static const char ALPHABET[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 
+static inline char *group_write(char *out, uint32_t group) {
+    char four[4];
+    for (size_t i = 0; i < sizeof four; i++) four[i] = ALPHABET[group >> (18 - 6 * i) & 63];
+    return mempcpy(out, four, sizeof four);
+}
+
 char *base64_write(char *out, Str bytes) {
     const uint8_t *in = (const uint8_t *)bytes.data;
-    for (size_t at = 0; at < bytes.size; at += 3) {
-        size_t left = bytes.size - at;
-        uint32_t group =
-            in[at] << 16 | (left > 1 ? in[at + 1] << 8 : 0) | (left > 2 ? in[at + 2] : 0);
-        for (size_t i = 0; i < 4; i++)
-            *out++ = i <= left ? ALPHABET[group >> (18 - 6 * i) & 63] : '=';
-    }
+    size_t left = bytes.size;
+    for (; left >= 3; left -= 3, in += 3) out = group_write(out, in[0] << 16 | in[1] << 8 | in[2]);
+    if (!left) return out;
+    out = group_write(out, in[0] << 16 | (left > 1 ? in[1] << 8 : 0));
+    out[-1] = '=';
+    if (left == 1) out[-2] = '=';
     return out;
 }
 
+/* Or -1. A sum, since branches on the kind of character would go wrong half the time. */
 static int sextet_of(char c) {
-    if (c >= 'A' && c <= 'Z') return c - 'A';
-    if (c >= 'a' && c <= 'z') return c - 'a' + 26;
-    if (c >= '0' && c <= '9') return c - '0' + 52;
-    return c == '+' ? 62 : c == '/' ? 63 : -1;
+    return ((uint8_t)(c - 'A') < 26) * (c - 'A' + 1) + ((uint8_t)(c - 'a') < 26) * (c - 'a' + 27) +
+           ((uint8_t)(c - '0') < 10) * (c - '0' + 53) + (c == '+') * 63 + (c == '/') * 64 - 1;
 }
 
 bool base64_parse(Arena *arena, Str text, Str *out) {

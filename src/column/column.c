@@ -61,6 +61,22 @@ void column_resize(Arena *arena, Column *column, size_t rows) {
         column_resize(arena, &column->children[i], rows);
 }
 
+/* With a size that the compiler knows, a copy is no call. */
+static void copy_value(void *to, size_t to_row, const void *from, size_t from_row,
+                       Storage storage) {
+#define COPY_OF(size)                                                                              \
+    memcpy((char *)to + to_row * (size), (const char *)from + from_row * (size), size)
+    switch (storage) {
+    case STORAGE_I8: COPY_OF(1); break;
+    case STORAGE_I16: COPY_OF(2); break;
+    case STORAGE_I32:
+    case STORAGE_F32: COPY_OF(4); break;
+    case STORAGE_I64:
+    case STORAGE_F64: COPY_OF(8); break;
+    default: COPY_OF(16);
+    }
+}
+
 void column_set_from(Arena *arena, Column *column, size_t row, const Column *from,
                      size_t from_row) {
     if (column_is_absent(column)) return;
@@ -79,8 +95,7 @@ void column_set_from(Arena *arena, Column *column, size_t row, const Column *fro
                 column_append_from(arena, &column->children[i], &from->children[i],
                                    range.start + k);
     } else {
-        size_t size = storage_size(storage);
-        memcpy((char *)column->values + row * size, (char *)from->values + from_row * size, size);
+        copy_value(column->values, row, from->values, from_row, storage);
     }
 }
 
@@ -107,7 +122,11 @@ void column_scatter(Arena *arena, Column *column, size_t first, size_t stride, c
 
 void column_append_from(Arena *arena, Column *column, const Column *from, size_t from_row) {
     size_t row = column->rows;
-    column_resize(arena, column, row + 1);
+    if (row < column->capacity && !column->children) {
+        column->rows++;
+    } else {
+        column_resize(arena, column, row + 1);
+    }
     column_set_from(arena, column, row, from, from_row);
 }
 

@@ -183,12 +183,27 @@ void row_write(Buffer *out, const Batch *batch, size_t row) {
 }
 
 void value_write_sql(Buffer *out, const Column *column, size_t row, const Zone *zone) {
-    value_write_sql_cached(out, column, row, zone, &(ZoneCache){0});
+    ZoneCache cache = {0};
+    print_value(&(Printer){.out = out, .zone = zone, .zone_cache = &cache}, column, row);
 }
 
-void value_write_sql_cached(Buffer *out, const Column *column, size_t row, const Zone *zone,
-                            ZoneCache *cache) {
-    print_value(&(Printer){.out = out, .zone = zone, .zone_cache = cache}, column, row);
+void values_to_sql(Arena *arena, const Column *column, const uint64_t *rows, const Zone *zone,
+                   Str *texts) {
+    Buffer written = {0};
+    ZoneCache cache = {0};
+    Printer printer = {.out = &written, .zone = zone, .zone_cache = &cache};
+    buffer_reserve(&written, column->rows * 32);
+    FOR_EACH_BIT (i, rows, column->rows) {
+        size_t start = written.size;
+        print_value(&printer, column, i);
+        texts[i].size = written.size - start;
+    }
+    const char *next = arena_copy(arena, written.data, written.size);
+    buffer_free(&written);
+    FOR_EACH_BIT (i, rows, column->rows) {
+        texts[i].data = next;
+        next += texts[i].size;
+    }
 }
 
 bool boolean_parse(Str text, bool *out) {

@@ -12,9 +12,9 @@ void value_write(Buffer *out, const Column *column, size_t row);
 void row_write(Buffer *out, const Batch *batch, size_t row);
 /* As CAST(x AS STRING) gives it: 2024-03-05 07:08:00.000, TRUE, (1, a), NULL. */
 void value_write_sql(Buffer *out, const Column *column, size_t row, const Zone *zone);
-/* value_write_sql for many rows: `cache` belongs to `zone`. */
-void value_write_sql_cached(Buffer *out, const Column *column, size_t row, const Zone *zone,
-                            ZoneCache *cache);
+/* Makes texts[i] of each row of `rows` so, in the arena. */
+void values_to_sql(Arena *arena, const Column *column, const uint64_t *rows, const Zone *zone,
+                   Str *texts);
 
 const char *change_kind_text(ChangeKind kind); /* "+I", "-U", "+U", "-D" */
 

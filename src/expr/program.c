@@ -20,13 +20,17 @@ struct Node {
     uint64_t run; /* The run that `value` and `done` belong to. */
     Mask done;
     size_t broadcast_rows; /* Of a literal: the rows that `value` has room for. */
+
+    size_t sharers; /* The calls with FN_SHARES_WORK whose first argument this is. */
+    void *shared;
+    uint64_t shared_run;
 };
 
 struct Program {
     Node **outputs;
     size_t output_count;
     bool reads_clock;
-    Arena constants; /* Grows on the thread that runs the program. */
+    Arena lasting; /* Grows on the thread that runs the program. */
 
     const Column *supplied;
     size_t supplied_rows;
@@ -75,18 +79,20 @@ static Node *compile(NodeTable *table, const Expr *expr) {
     node->arg_values = ARENA_ARRAY(table->arena, Column, node->arg_count);
     if (expr->function) node->state = arena_zeroed(table->arena, expr->function->state_size);
     for (size_t i = 0; i < node->arg_count; i++) node->args[i] = compile(table, expr->args[i]);
+    if (node->arg_count && expr->function && (expr->function->flags & FN_SHARES_WORK))
+        node->args[0]->sharers++;
     return node;
 }
 
-static void free_constants(void *constants) {
-    arena_free(constants);
+static void free_lasting(void *lasting) {
+    arena_free(lasting);
 }
 
 Program *program_compile(Arena *arena, const Expr *const *exprs, size_t count) {
     Program *program = ARENA_NEW(arena, Program);
     program->outputs = ARENA_ARRAY(arena, Node *, count);
     program->output_count = count;
-    arena_defer(arena, free_constants, &program->constants);
+    arena_defer(arena, free_lasting, &program->lasting);
     NodeTable table = {.arena = arena};
     for (size_t i = 0; i < count; i++) {
         if (!exprs[i]) continue;
@@ -107,10 +113,17 @@ static Column broadcast(Program *program, Node *node) {
         return column_repeat(program->frame.arena, literal, 0, rows);
     if (!node->broadcast_rows || rows > node->broadcast_rows) {
         node->broadcast_rows = MAX(rows, node->broadcast_rows * 2);
-        node->value = column_repeat(&program->constants, literal, 0, node->broadcast_rows);
+        node->value = column_repeat(&program->lasting, literal, 0, node->broadcast_rows);
     }
     node->value.rows = rows;
     return node->value;
+}
+
+static void **shared_work(const Program *program, Node *argument) {
+    if (argument->sharers < 2) return NULL;
+    if (argument->shared_run != program->run) argument->shared = NULL;
+    argument->shared_run = program->run;
+    return &argument->shared;
 }
 
 static Status run_kernel(Program *program, Node *node, Mask mask, Column *out, Error *err) {
@@ -133,8 +146,10 @@ static Status run_kernel(Program *program, Node *node, Mask mask, Column *out, E
         .active = bitmap_all(active, frame.rows) ? NULL : active,
         .data = binding->data,
         .state = node->state,
+        .shared = binding->flags & FN_SHARES_WORK ? shared_work(program, node->args[0]) : NULL,
         .rules = node->expr->rules,
         .scratch = frame.arena,
+        .lasting = &program->lasting,
         .watermark = program->watermark,
         .now_ms = program->now_ms,
     };

@@ -6,24 +6,6 @@
 #include "function/scalar/numbers.h"
 #include "function/text/text.h"
 
-static void write_values(const Cast *cast) {
-    Str *texts = cast->out->values;
-    Buffer written = {0};
-    ZoneCache cache = {0};
-    buffer_reserve(&written, cast->from->rows * 16);
-    FOR_EACH_CAST_ROW (i, cast) {
-        size_t start = written.size;
-        value_write_sql_cached(&written, cast->from, i, cast->rules->zone, &cache);
-        texts[i].size = written.size - start;
-    }
-    const char *next = arena_copy(cast->arena, written.data, written.size);
-    buffer_free(&written);
-    FOR_EACH_CAST_ROW (i, cast) {
-        texts[i].data = next;
-        next += texts[i].size;
-    }
-}
-
 static Status fit_length(const Cast *cast, Str *value, size_t row) {
     const Type *type = cast->out->type;
     bool is_text = type_is_text(type);
@@ -43,7 +25,7 @@ Status cast_to_string(const Cast *cast) {
     const Str *values = cast->from->values;
     Str *results = cast->out->values;
     if (type_storage(cast->from->type) != STORAGE_STR) {
-        write_values(cast);
+        values_to_sql(cast->arena, cast->from, cast->active, cast->rules->zone, results);
         values = results;
     }
     if (cast->mode == CAST_IMPLICIT || cast->out->type->precision == TYPE_MAX_LENGTH) {

@@ -42,6 +42,7 @@ typedef enum {
     FN_NULLABLE = 64,    /* The result type is nullable even if no argument is. */
     FN_NOT_NULL = 128,   /* The result type is NOT NULL even if an argument is nullable. */
     FN_GIVES_JSON = 256, /* JSON_OBJECT and JSON_ARRAY embed the result as JSON, not as a string. */
+    FN_SHARES_WORK = 512, /* Call.shared */
 } FunctionFlag;
 
 /* What a kernel gets, once per batch. */
@@ -54,8 +55,13 @@ typedef struct {
     const uint64_t *active;
     const void *data; /* Function.data, or what `bind` put in its place. */
     void *state;      /* Binding.state_size bytes that start zeroed and last from batch to batch. */
+    /* With FN_SHARES_WORK: where the calls on this same first argument keep what they have worked
+     * out about it. It holds NULL at the start of each batch, and is NULL for the only such call.
+     */
+    void **shared;
     const ValueRules *rules;
     Arena *scratch; /* Lives as long as the batch. */
+    Arena *lasting; /* Lives as long as `state`. */
     int64_t watermark;
     int64_t now_ms; /* One reading per batch. */
 } Call;

@@ -1,5 +1,6 @@
 /* array.c: functions of arrays. Among elements, NULL is a value like any other. */
 #include "function/collection/lists.h"
+#include "function/collection/sort.h"
 #include "function/families.h"
 #include "function/text/text.h"
 
@@ -48,10 +49,8 @@ static Status bind_element_result(Binding *binding, Error *err) {
 /* The position of the second argument in the first, counted from 1; or 0. */
 static int32_t position_in(const Call *call, size_t row) {
     Range array = array_at(call, 0, row);
-    FOR_EACH_IN (k, array)
-        if (values_equal(element_at(call, 0, k), (Value){&call->args[1], row}))
-            return (int32_t)(k - array.start) + 1;
-    return 0;
+    ptrdiff_t found = values_find(call->args[0].children, array, (Value){&call->args[1], row});
+    return found == VALUE_ABSENT ? 0 : (int32_t)(found - array.start) + 1;
 }
 
 KERNEL(contains) {
@@ -165,19 +164,6 @@ static void except(Making *making) {
     keep_by_membership(making, false);
 }
 
-typedef struct {
-    const Column *elements;
-    bool ascending, nulls_first;
-} Order;
-
-static int compare_elements(const void *first, const void *second, void *context) {
-    const Order *order = context;
-    uint32_t a = *(const uint32_t *)first, b = *(const uint32_t *)second;
-    bool has_null = !column_is_valid(order->elements, a) || !column_is_valid(order->elements, b);
-    int sign = column_compare(order->elements, a, order->elements, b);
-    return (has_null ? order->nulls_first : order->ascending) ? sign : -sign;
-}
-
 static bool flag_or(const Making *making, size_t index, bool fallback) {
     const Call *call = making->call;
     return index < call->arg_count ? CALL_ARG(uint8_t, call, index)[making->row] : fallback;
@@ -186,10 +172,10 @@ static bool flag_or(const Making *making, size_t index, bool fallback) {
 static void sort(Making *making) {
     const Call *call = making->call;
     Range array = array_at(call, 0, making->row);
-    Order order = {.elements = &call->args[0].children[0], .ascending = flag_or(making, 1, true)};
+    ElementOrder order = {.elements = &call->args[0].children[0],
+                          .ascending = flag_or(making, 1, true)};
     order.nulls_first = flag_or(making, 2, order.ascending);
-    uint32_t *rows = (uint32_t *)selection_of_range(call->scratch, array.start, array.count).rows;
-    qsort_r(rows, array.count, sizeof *rows, compare_elements, &order);
+    const uint32_t *rows = elements_sort(call->scratch, &order, array);
     for (size_t k = 0; k < array.count; k++) add(making, element_at(call, 0, rows[k]));
 }
 
@@ -247,9 +233,9 @@ WRITING_KERNEL(join) {
     FOR_EACH_IN (k, array_at(call, 0, row)) {
         Value element = element_at(call, 0, k);
         if ((is_null(element) && call->arg_count < 3) || out->size > TEXT_MAX_BYTES) continue;
-        if (written++) buffer_add(out, text_arg(call, 1, row));
-        buffer_add(out, is_null(element) ? text_arg(call, 2, row)
-                                         : COLUMN_VALUES(Str, element.column)[k]);
+        if (written++) text_add(out, text_arg(call, 1, row));
+        text_add(out,
+                 is_null(element) ? text_arg(call, 2, row) : COLUMN_VALUES(Str, element.column)[k]);
     }
     return true;
 }

@@ -101,9 +101,9 @@ static Status bind_map_item(Binding *binding, Error *err) {
 
 static uint32_t choose_by_key(const Call *call, size_t row) {
     const Column *keys = &call->args[0].children[0];
-    FOR_EACH_IN (k, CALL_ARG(Range, call, 0)[row])
-        if (values_equal((Value){keys, k}, (Value){&call->args[1], row})) return (uint32_t)k;
-    return PICK_NONE;
+    ptrdiff_t found =
+        values_find(keys, CALL_ARG(Range, call, 0)[row], (Value){&call->args[1], row});
+    return found == VALUE_ABSENT ? PICK_NONE : (uint32_t)found;
 }
 
 KERNEL(map_item) {

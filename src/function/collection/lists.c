@@ -6,20 +6,16 @@ void lists_begin(const Call *call, Column *out) {
             column_builder(call->scratch, out->type->fields[i].type, NULL, call->rows);
 }
 
-void list_start(Column *out, size_t row) {
-    COLUMN_VALUES(Range, out)[row] = (Range){out->children[0].rows, 0};
+static inline void elements_add(Arena *arena, Column *elements, Value value) {
+    if (type_is_text(elements->type) && column_is_valid(value.column, value.row)) {
+        elements_add_text(arena, elements, COLUMN_VALUES(Str, value.column)[value.row]);
+    } else {
+        column_append_from(arena, elements, value.column, value.row);
+    }
 }
 
 void list_add(const Call *call, Column *out, size_t row, Value element) {
-    column_append_from(call->scratch, &out->children[0], element.column, element.row);
-    COLUMN_VALUES(Range, out)[row].count++;
-}
-
-void list_add_text(const Call *call, Column *out, size_t row, Str text) {
-    Column *elements = &out->children[0];
-    column_reserve(call->scratch, elements, elements->rows + 1);
-    bitmap_put(elements->validity, elements->rows, text.data);
-    COLUMN_VALUES(Str, elements)[elements->rows++] = text;
+    elements_add(call->scratch, &out->children[0], element);
     COLUMN_VALUES(Range, out)[row].count++;
 }
 
@@ -40,7 +36,7 @@ void map_put(MapBuilder *builder, Value key, Value value) {
     size_t number;
     if (value_set_add(&builder->keys, key, &number)) {
         list_add(builder->call, builder->out, builder->row, key);
-        column_append_from(arena, values, value.column, value.row);
+        elements_add(arena, values, value);
     } else {
         size_t start = COLUMN_VALUES(Range, builder->out)[builder->row].start;
         column_set_from(arena, values, start + number, value.column, value.row);

@@ -14,11 +14,27 @@ static inline const Type *element_type(const Type *array) {
 
 /* Gives `out` empty children to append to. */
 void lists_begin(const Call *call, Column *out);
+
 /* Starts the list of a row. What is appended until the next start belongs to it. */
-void list_start(Column *out, size_t row);
+static inline void list_start(Column *out, size_t row) {
+    COLUMN_VALUES(Range, out)[row] = (Range){out->children[0].rows, 0};
+}
+
 void list_add(const Call *call, Column *out, size_t row, Value element);
+
+static inline void elements_add_text(Arena *arena, Column *elements, Str text) {
+    size_t row = elements->rows;
+    if (UNLIKELY(row == elements->capacity)) column_reserve(arena, elements, row + 1);
+    if (text.data) bitmap_set(elements->validity, row);
+    COLUMN_VALUES(Str, elements)[row] = text;
+    elements->rows = row + 1;
+}
+
 /* A text whose data is NULL is a NULL element. */
-void list_add_text(const Call *call, Column *out, size_t row, Str text);
+static inline void list_add_text(const Call *call, Column *out, size_t row, Str text) {
+    elements_add_text(call->scratch, &out->children[0], text);
+    COLUMN_VALUES(Range, out)[row].count++;
+}
 
 /* Builds the maps of `out` one by one. Of two equal keys the later gives the value. */
 typedef struct {

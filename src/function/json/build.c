@@ -102,6 +102,8 @@ static bool has_json_form(const Type *type) {
 typedef struct {
     const Argument *args;
     bool keeps_nulls;
+    /* Of a JSON_OBJECT whose keys are distinct constants: in order, and each as it is written. */
+    const JsonMember *labels;
 } Builder;
 
 static Status bind_values(Binding *binding, Error *err) {
@@ -110,7 +112,8 @@ static Status bind_values(Binding *binding, Error *err) {
             return error_set(err, ERR_SQL, binding->args[i].span,
                              "%s has no form in JSON, whose keys are strings",
                              type_name(binding->types[i]).text);
-    binding->data = arena_copy(binding->arena, &(Builder){binding->args, true}, sizeof(Builder));
+    binding->data =
+        arena_copy(binding->arena, &(Builder){binding->args, true, NULL}, sizeof(Builder));
     return OK;
 }
 
@@ -124,12 +127,33 @@ static Status bind_container(Binding *binding, Error *err) {
     return OK;
 }
 
+static const JsonMember *constant_labels(const Binding *binding) {
+    size_t count = binding->arg_count / 2;
+    JsonMember *members = ARENA_ARRAY(binding->arena, JsonMember, count);
+    for (size_t i = 0; i < count; i++) {
+        const Column *key = binding_constant(binding, 2 * i + 1);
+        if (!key) return NULL;
+        members[i] = (JsonMember){*COLUMN_VALUES(Str, key), 2 * i + 2};
+    }
+    if (json_sort_members(members, count) < count) return NULL;
+    Buffer label = {0};
+    for (size_t i = 0; i < count; i++) {
+        label.size = 0;
+        json_write_key(&label, &members[i], 0);
+        members[i].key = arena_str(binding->arena, buffer_view(&label));
+    }
+    buffer_free(&label);
+    return members;
+}
+
 static Status bind_object(Binding *binding, Error *err) {
     for (size_t i = 1; i < binding->arg_count; i += 2)
         if (!type_is_text(binding->types[i]) || i + 1 == binding->arg_count)
             return error_set(err, ERR_SQL, binding->args[i].span,
                              "a key of JSON_OBJECT must be a string, and have a VALUE");
-    return bind_container(binding, err);
+    TRY(bind_container(binding, err));
+    ((Builder *)binding->data)->labels = constant_labels(binding);
+    return OK;
 }
 
 static bool is_written(const Call *call, size_t index, size_t row) {
@@ -139,7 +163,7 @@ static bool is_written(const Call *call, size_t index, size_t row) {
 static void write_argument(const Call *call, size_t index, size_t row, Buffer *out) {
     const Argument *arg = &((const Builder *)call->data)->args[index];
     if (arg->is_json && column_is_valid(&call->args[index], row)) {
-        buffer_add(out, text_arg(call, index, row));
+        text_add(out, text_arg(call, index, row));
     } else {
         write_sql_value(&(JsonWriter){.out = out, .arena = call->scratch}, arg->type,
                         (Value){&call->args[index], row});
@@ -162,7 +186,21 @@ WRITING_KERNEL(json_array) {
     return true;
 }
 
+WRITING_KERNEL(labelled_object) {
+    const JsonMember *labels = ((const Builder *)call->data)->labels;
+    buffer_add_char(out, '{');
+    for (size_t k = 0; k < call->arg_count / 2; k++) {
+        if (!is_written(call, labels[k].index, row)) continue;
+        if (out->size > 1) buffer_add_char(out, ',');
+        text_add(out, labels[k].key);
+        write_argument(call, labels[k].index, row, out);
+    }
+    buffer_add_char(out, '}');
+    return true;
+}
+
 KERNEL(json_object) {
+    if (((const Builder *)call->data)->labels) return labelled_object(call, out, err);
     Buffer *text = text_buffer(call);
     JsonMember *members = arena_alloc(call->scratch, call->arg_count / 2 * sizeof *members);
     FOR_EACH_ACTIVE (i, call) {
@@ -230,12 +268,23 @@ KERNEL(rewrite) {
     return OK;
 }
 
+static void write_unit_escape(Buffer *out, uint16_t unit) {
+    char escape[] = {'\\',
+                     'u',
+                     HEX_LOWER[unit >> 12],
+                     HEX_LOWER[unit >> 8 & 15],
+                     HEX_LOWER[unit >> 4 & 15],
+                     HEX_LOWER[unit & 15]};
+    buffer_append(out, escape, sizeof escape);
+}
+
 WRITING_KERNEL(quote) {
     static const char special[] = "\"\\/\b\f\n\r\t", letters[] = "\"\\/bfnrt";
     buffer_add_char(out, '"');
     for (Str rest = text_arg(call, 0, row); rest.size;) {
         uint32_t code = text_take_code_point(&rest);
-        const char *found = code && code < 0x80 ? strchr(special, (int)code) : NULL;
+        const char *found =
+            code && (code <= '/' || code == '\\') ? strchr(special, (int)code) : NULL;
         if (found) {
             buffer_append(out, (char[]){'\\', letters[found - special]}, 2);
         } else if (code >= ' ' && code < 0x80) {
@@ -243,7 +292,7 @@ WRITING_KERNEL(quote) {
         } else {
             uint16_t units[2];
             for (size_t i = 0, count = utf16_units(code, units); i < count; i++)
-                buffer_printf(out, "\\u%04x", units[i]);
+                write_unit_escape(out, units[i]);
         }
     }
     buffer_add_char(out, '"');

@@ -4,15 +4,18 @@
 #include "base/json_escape.h"
 #include "function/text/text.h"
 
-static void skip_space(Str *rest) {
-    while (
-        rest->size && (uint8_t)*rest->data <= ' ' &&
-        (*rest->data == ' ' || *rest->data == '\n' || *rest->data == '\r' || *rest->data == '\t'))
-        *rest = str_from(*rest, 1);
+/* Parsing. Each step takes the text that is left and returns what it leaves: TEXT_NULL if it is
+ * malformed. Going by value keeps that in registers. */
+
+static ALWAYS_INLINE Str skip_space(Str rest) {
+    while (rest.size && UNLIKELY((uint8_t)*rest.data <= ' ') &&
+           (*rest.data == ' ' || *rest.data == '\n' || *rest.data == '\r' || *rest.data == '\t'))
+        rest = str_from(rest, 1);
+    return rest;
 }
 
-static bool take_token(Str *rest, char token) {
-    skip_space(rest);
+static ALWAYS_INLINE bool take_token(Str *rest, char token) {
+    *rest = skip_space(*rest);
     return cursor_take(rest, token);
 }
 
@@ -25,92 +28,118 @@ static size_t escape_size(Str text) {
     return 6;
 }
 
-/* What follows an opening quote. */
-static bool parse_string(JsonParser *parser, Str *out) {
-    Str rest = parser->rest;
-    bool escaped = false;
+static NOINLINE Str parse_escaped_string(Arena *arena, Str rest, Str *out) {
     size_t size = 0;
     for (;;) {
         uint32_t special = json_ascii_to_escape(simd_load(rest.data + size));
         size += special ? (size_t)__builtin_ctz(special) : SIMD_BYTES;
-        if (size >= rest.size) return false;
+        if (size >= rest.size) return TEXT_NULL;
         if (!special) continue;
         if (rest.data[size] == '"') break;
         size_t escape = escape_size(str_from(rest, size));
-        if (!escape) return false;
+        if (!escape) return TEXT_NULL;
         size += escape;
-        escaped = true;
     }
-    *out = text_until(rest, size);
-    parser->rest = str_from(rest, size + 1);
-    if (escaped) {
-        char *plain = arena_alloc(parser->arena, size);
-        *out = (Str){plain, (size_t)(json_unescape(plain, *out) - plain)};
-    }
-    return true;
+    char *plain = arena_alloc(arena, size);
+    *out = (Str){plain, (size_t)(json_unescape(plain, text_until(rest, size)) - plain)};
+    return str_from(rest, size + 1);
 }
 
-static bool take_number(Str *rest) {
+/* What follows an opening quote. */
+static ALWAYS_INLINE Str parse_string(Arena *arena, Str rest, Str *out) {
+    for (size_t at = 0; at < rest.size; at += SIMD_BYTES) {
+        uint32_t special = json_ascii_to_escape(simd_load(rest.data + at));
+        if (!special) continue;
+        size_t size = at + (size_t)__builtin_ctz(special);
+        if (UNLIKELY(size >= rest.size || rest.data[size] != '"')) break;
+        *out = text_until(rest, size);
+        return str_from(rest, size + 1);
+    }
+    return parse_escaped_string(arena, rest, out);
+}
+
+/* Without a branch for each, whose count the processor cannot foresee. */
+static ALWAYS_INLINE bool take_digits(Str *rest) {
+    size_t count = 0;
+    for (unsigned more = 8; more == 8 && count < rest->size; count += more) {
+        uint64_t ignored;
+        more = digits_scan_word(rest->data + count, &ignored);
+    }
+    *rest = str_from(*rest, MIN(count, rest->size));
+    return count;
+}
+
+static ALWAYS_INLINE bool take_number(Str *rest) {
     cursor_take(rest, '-');
-    if (!cursor_take(rest, '0') && !cursor_take_digits(rest).size) return false;
-    if (cursor_take(rest, '.') && !cursor_take_digits(rest).size) return false;
+    if (!cursor_take(rest, '0') && !take_digits(rest)) return false;
+    if (cursor_take(rest, '.') && !take_digits(rest)) return false;
     if (!cursor_take(rest, 'e') && !cursor_take(rest, 'E')) return true;
     cursor_take_sign(rest);
-    return cursor_take_digits(rest).size;
+    return take_digits(rest);
 }
 
-static bool take_literal(Str *rest, Str word) {
+static ALWAYS_INLINE bool take_literal(Str *rest, Str word) {
     if (!str_starts_with(*rest, word)) return false;
     *rest = str_from(*rest, word.size);
     return true;
 }
 
-static bool parse_scalar(JsonParser *parser, JsonNode *node) {
-    Str *rest = &parser->rest;
-    if (cursor_take(rest, '"')) {
-        node->kind = JSON_KIND_STRING;
-        return parse_string(parser, &node->text);
-    }
-    node->text = *rest;
-    if (take_literal(rest, STR("true")) || take_literal(rest, STR("false"))) {
+static ALWAYS_INLINE Str parse_unquoted(Str text, JsonNode *node) {
+    Str rest = text;
+    if (take_literal(&rest, STR("true")) || take_literal(&rest, STR("false"))) {
         node->kind = JSON_KIND_BOOLEAN;
-    } else if (!take_literal(rest, STR("null"))) {
+    } else if (!take_literal(&rest, STR("null"))) {
         node->kind = JSON_KIND_NUMBER;
-        if (!take_number(rest)) return false;
+        if (!take_number(&rest)) return TEXT_NULL;
     }
-    node->text.size -= rest->size;
-    return !rest->size || !(is_letter(*rest->data) || is_digit(*rest->data));
+    node->text = text_until(text, text.size - rest.size);
+    return rest.size && (is_letter(*rest.data) || is_digit(*rest.data)) ? TEXT_NULL : rest;
 }
 
-static bool parse_value(JsonParser *parser, Str key, int depth) {
-    Str *rest = &parser->rest;
-    size_t index = parser->nodes.count;
-    LIST_PUSH(parser->arena, &parser->nodes, (JsonNode){.extent = 1, .key = key});
-    bool is_object = take_token(rest, '{');
-    if (!is_object && !cursor_take(rest, '['))
-        return parse_scalar(parser, &parser->nodes.items[index]);
-    if (depth == JSON_MAX_DEPTH) return false;
-    uint32_t count = 0;
-    for (Str name = {0}; !take_token(rest, is_object ? '}' : ']'); count++) {
-        if (count && !cursor_take(rest, ',')) return false;
-        if (is_object &&
-            !(take_token(rest, '"') && parse_string(parser, &name) && take_token(rest, ':')))
-            return false;
-        if (!parse_value(parser, name, depth + 1)) return false;
+/* It is valid until the next is added. */
+static ALWAYS_INLINE JsonNode *add_node(JsonParser *parser) {
+    LIST_PUSH(parser->arena, &parser->nodes, (JsonNode){.extent = 1});
+    return &parser->nodes.items[parser->nodes.count - 1];
+}
+
+static Str parse_children(JsonParser *parser, Str rest, bool is_object, int depth);
+
+/* Fills the latest node. */
+static ALWAYS_INLINE Str parse_value(JsonParser *parser, Str rest, JsonNode *node, int depth) {
+    if (take_token(&rest, '"')) {
+        node->kind = JSON_KIND_STRING;
+        return parse_string(parser->arena, rest, &node->text);
     }
-    parser->nodes.items[index] = (JsonNode){.kind = is_object ? JSON_KIND_OBJECT : JSON_KIND_ARRAY,
-                                            .count = count,
-                                            .extent = parser->nodes.count - index,
-                                            .key = key};
-    return true;
+    bool is_object = cursor_take(&rest, '{');
+    if (!is_object && !cursor_take(&rest, '[')) return parse_unquoted(rest, node);
+    node->kind = is_object ? JSON_KIND_OBJECT : JSON_KIND_ARRAY;
+    return depth == JSON_MAX_DEPTH ? TEXT_NULL : parse_children(parser, rest, is_object, depth + 1);
+}
+
+/* Those of the latest node. */
+static Str parse_children(JsonParser *parser, Str rest, bool is_object, int depth) {
+    size_t parent = parser->nodes.count - 1;
+    uint32_t count = 0;
+    for (; !take_token(&rest, is_object ? '}' : ']'); count++) {
+        if (count && !cursor_take(&rest, ',')) return TEXT_NULL;
+        JsonNode *node = add_node(parser);
+        if (is_object) {
+            if (!take_token(&rest, '"')) return TEXT_NULL;
+            rest = parse_string(parser->arena, rest, &node->key);
+            if (!take_token(&rest, ':')) return TEXT_NULL;
+        }
+        rest = parse_value(parser, rest, node, depth);
+        if (!rest.data) return TEXT_NULL;
+    }
+    parser->nodes.items[parent].count = count;
+    parser->nodes.items[parent].extent = parser->nodes.count - parent;
+    return rest;
 }
 
 const JsonNode *json_parse(JsonParser *parser, Str text) {
     parser->nodes.count = 0;
-    parser->rest = text;
-    if (!parse_value(parser, (Str){0}, 0)) return NULL;
-    skip_space(&parser->rest);
-    return parser->nodes.items;
+    parser->rest = skip_space(parse_value(parser, text, add_node(parser), 0));
+    return parser->rest.data ? parser->nodes.items : NULL;
 }
 
 const JsonNode *json_parse_whole(JsonParser *parser, Str text) {
@@ -118,14 +147,31 @@ const JsonNode *json_parse_whole(JsonParser *parser, Str text) {
     return parser->rest.size ? NULL : root;
 }
 
+/* Writing. */
+
 static int compare_members(const void *first, const void *second) {
     const JsonMember *a = first, *b = second;
     int order = str_compare(a->key, b->key);
     return order ? order : (a->index > b->index) - (a->index < b->index);
 }
 
+static void sort_members(JsonMember *members, size_t count) {
+    enum { FEW = 12 };
+    if (count > FEW) {
+        qsort(members, count, sizeof *members, compare_members);
+        return;
+    }
+    for (size_t i = 1; i < count; i++) {
+        JsonMember member = members[i];
+        size_t place = i;
+        for (; place && compare_members(&members[place - 1], &member) > 0; place--)
+            members[place] = members[place - 1];
+        members[place] = member;
+    }
+}
+
 size_t json_sort_members(JsonMember *members, size_t count) {
-    qsort(members, count, sizeof *members, compare_members);
+    sort_members(members, count);
     size_t kept = 0;
     for (size_t i = 0; i < count; i++)
         if (i + 1 == count || !str_equal(members[i].key, members[i + 1].key))
@@ -152,8 +198,10 @@ void json_write_number(Buffer *out, Str text) {
     cursor_take(&rest, '.');
     Str fraction = cursor_take_digits(&rest);
     int64_t exponent = 0;
-    if (rest.size &&
-        (int_parse(str_from(rest, 1), &exponent) != PARSE_OK || exponent != (int32_t)exponent)) {
+    bool stays = rest.size ? int_parse(str_from(rest, 1), &exponent) != PARSE_OK ||
+                                 exponent != (int32_t)exponent
+                           : whole.data[0] != '0';
+    if (stays) {
         buffer_add(out, text);
         return;
     }

@@ -1,6 +1,7 @@
 #include "function/json/path.h"
 
 #include "base/cursor.h"
+#include "function/scalar/equality.h"
 #include "function/text/text.h"
 
 enum { MAX_TERMS = 500 }; /* Steps and operators, which bound the depth of recursion. */
@@ -292,7 +293,7 @@ static bool passes(const Walk *walk, const Test *test, const JsonNode *item) {
 static const JsonNode *member(const JsonNode *object, Str key) {
     const JsonNode *found = NULL;
     FOR_EACH_CHILD (child, object)
-        if (str_equal(child->key, key)) found = child;
+        if (child->key.size == key.size && text_equal(child->key, key)) found = child;
     return found;
 }
 

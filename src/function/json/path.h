@@ -17,7 +17,7 @@ typedef struct {
     bool plural; /* It gives a list of any length, rather than one value or none. */
 } JsonPath;
 
-/* Fails only for what Flink would run and weir cannot. Keeps views of `text`. */
+/* Fails only for what Flink would run and weir cannot. Keeps views of the padded `text`. */
 MUST_USE Status json_path_compile(Arena *arena, Str text, JsonPath *out, Error *err);
 
 /* Set `arena` and leave the rest zeroed. */

@@ -3,6 +3,7 @@
 #include "function/collection/lists.h"
 #include "function/families.h"
 #include "function/json/path.h"
+#include "function/text/memo.h"
 #include "function/text/text.h"
 
 typedef enum { OUTCOME_EMPTY, OUTCOME_ERROR, OUTCOME_FOUND } Outcome;
@@ -29,6 +30,12 @@ typedef struct {
     int wrapper;
 } Query;
 
+/* The trees of a batch's texts, so that a query which takes many values from one reads it once. */
+typedef struct {
+    const JsonNode **roots; /* By row; NULL until it has been read, and if it is malformed. */
+    size_t node_count;
+} Trees;
+
 /* One batch's work, and what the path found in the current row. */
 typedef struct {
     const Call *call;
@@ -37,7 +44,6 @@ typedef struct {
     JsonMatches matches;
     JsonWriter writer;
     JsonPath path;
-    Str path_text;
     const char *problem;
 } Search;
 
@@ -56,9 +62,25 @@ static Outcome miss(Search *search, const char *problem) {
     return search->path.lax && !search->path.malformed ? OUTCOME_EMPTY : OUTCOME_ERROR;
 }
 
-static Outcome look_up(Search *search, Str text) {
+static const JsonNode *tree_of(Search *search, size_t row) {
+    enum { MOST_KEPT_NODES = 1 << 18 };
+    const Call *call = search->call;
+    if (!call->shared) return json_parse(&search->parser, text_arg(call, 0, row));
+    Trees *trees = *call->shared;
+    if (!trees) {
+        *call->shared = trees = ARENA_NEW(call->scratch, Trees);
+        trees->roots = ARENA_ARRAY(call->scratch, const JsonNode *, call->rows);
+    }
+    if (trees->roots[row]) return trees->roots[row];
+    const JsonNode *root = json_parse(&search->parser, text_arg(call, 0, row));
+    if (!root || trees->node_count + root->extent > MOST_KEPT_NODES) return root;
+    trees->node_count += root->extent;
+    return trees->roots[row] = arena_copy(call->scratch, root, root->extent * sizeof *root);
+}
+
+static Outcome look_up(Search *search, size_t row) {
     if (search->path.malformed) return miss(search, "the path is malformed");
-    const JsonNode *root = json_parse(&search->parser, text);
+    const JsonNode *root = tree_of(search, row);
     if (!root) return miss(search, "it is not JSON");
     if (root->kind == JSON_KIND_NULL) {
         search->problem = "it is null";
@@ -72,15 +94,20 @@ static Outcome look_up(Search *search, Str text) {
     return found ? OUTCOME_FOUND : miss(search, "there is no such value");
 }
 
+static Status make_path(const Call *call, Arena *arena, Str text, void **out, Error *err) {
+    (void)call;
+    *out = ARENA_NEW(arena, JsonPath);
+    return json_path_compile(arena, text, *out, err);
+}
+
 static Status search_row(Search *search, size_t row, Outcome *outcome, Error *err) {
-    Str text = text_arg(search->call, 1, row);
-    if (!search->query->path && !(search->path_text.data && str_equal(text, search->path_text)) &&
-        json_path_compile(search->call->scratch, text, &search->path, err) != OK) {
-        error_at_row(err, row);
-        return ERR_DATA;
+    const Call *call = search->call;
+    if (!search->query->path) {
+        void *path;
+        TRY(memo_find(call->state, call, row, text_arg(call, 1, row), make_path, &path, err));
+        search->path = *(const JsonPath *)path;
     }
-    search->path_text = text;
-    *outcome = look_up(search, text_arg(search->call, 0, row));
+    *outcome = look_up(search, row);
     return OK;
 }
 
@@ -101,6 +128,8 @@ static bool has_input(const Call *call, size_t row) {
 
 static Status bind_path(Binding *binding, Query **query, Error *err) {
     binding->data = *query = ARENA_NEW(binding->arena, Query);
+    binding->flags |= FN_SHARES_WORK;
+    binding->state_size = sizeof(Memo);
     const Column *text = binding_constant(binding, 1);
     if (!text) return OK;
     JsonPath *path = ARENA_NEW(binding->arena, JsonPath);

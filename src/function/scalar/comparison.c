@@ -203,13 +203,30 @@ KERNEL(in_set) {
     return OK;
 }
 
+KERNEL(in_texts) {
+    text_set_probe(call->data, &call->args[0], call->active, out->values);
+    return OK;
+}
+
+static void bind_constant_texts(Binding *binding, size_t count) {
+    Str *texts = ARENA_ARRAY(binding->arena, Str, count);
+    for (size_t k = 0; k < count; k++)
+        texts[k] = *COLUMN_VALUES(Str, binding_constant(binding, k + 1));
+    binding->data = text_set_make(binding->arena, texts, count);
+    binding->kernel = in_texts;
+    binding->kernel_arg_count = 1;
+}
+
 /* Up to here, a pass over the batch per candidate beats a hash per row. */
-enum { SHORT_LIST_OF_STRINGS = 12, SHORT_LIST = 48 };
+enum { SHORT_LIST = 48 };
 
 static void bind_constant_candidates(Binding *binding) {
     size_t count = binding->arg_count - 1;
-    bool strings = type_storage(binding->types[0]) == STORAGE_STR;
-    if (count <= (strings ? SHORT_LIST_OF_STRINGS : SHORT_LIST)) return;
+    if (type_storage(binding->types[0]) == STORAGE_STR) {
+        bind_constant_texts(binding, count);
+        return;
+    }
+    if (count <= SHORT_LIST) return;
     ValueSet *set = ARENA_NEW(binding->arena, ValueSet);
     value_set_reset(set, binding->arena, count);
     for (size_t k = 1; k <= count; k++)

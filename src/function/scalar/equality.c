@@ -61,6 +61,10 @@ void columns_compare(const Column *a, Relation relation, const Column *b, const 
     }
 }
 
+static Str text_of(Value value) {
+    return COLUMN_VALUES(Str, value.column)[value.row];
+}
+
 static Range range_of(Value value) {
     if (value.column->type->kind == TYPE_ROW) return (Range){value.row, 1};
     return COLUMN_VALUES(Range, value.column)[value.row];
@@ -92,9 +96,10 @@ static bool maps_equal(Value a, Value b, size_t count) {
 
 bool values_equal(Value a, Value b) {
     const Type *type = a.column->type;
-    if (!type_is_nested(type) || !column_is_valid(a.column, a.row) ||
-        !column_is_valid(b.column, b.row))
-        return column_compare(a.column, a.row, b.column, b.row) == 0;
+    bool a_valid = column_is_valid(a.column, a.row), b_valid = column_is_valid(b.column, b.row);
+    if (!a_valid || !b_valid) return a_valid == b_valid;
+    if (type_is_text(type)) return text_equal(text_of(a), text_of(b));
+    if (!type_is_nested(type)) return column_compare(a.column, a.row, b.column, b.row) == 0;
     size_t count = range_of(a).count;
     if (count != range_of(b).count) return false;
     if (is_unordered(type)) return maps_equal(a, b, count);
@@ -102,6 +107,14 @@ bool values_equal(Value a, Value b) {
         for (size_t k = 0; k < count; k++)
             if (!values_equal(child_of(a, field, k), child_of(b, field, k))) return false;
     return true;
+}
+
+uint64_t text_hash(Str text) {
+    if (text.size > 2 * sizeof(uint64_t)) return hash_bytes(text);
+    uint64_t first = text_first_word(text);
+    uint64_t second = text_first_word(str_from(text, MIN(text.size, sizeof first)));
+    uint128 product = (uint128)(first ^ 0x9e3779b97f4a7c15U) * (second ^ 0xc2b2ae3d27d4eb4fU);
+    return ((uint64_t)product ^ (uint64_t)(product >> 64)) * 0xd6e8feb86659fd93U >> 32;
 }
 
 static uint64_t hash_floating(double number) {
@@ -113,7 +126,7 @@ static uint64_t hash_value(Value value) {
     const Column *column = value.column;
     if (!column_is_valid(column, value.row)) return 0;
     Storage storage = type_storage(column->type);
-    if (storage == STORAGE_STR) return hash_bytes(COLUMN_VALUES(Str, column)[value.row]);
+    if (storage == STORAGE_STR) return text_hash(text_of(value));
     if (storage == STORAGE_F32) return hash_floating(COLUMN_VALUES(float, column)[value.row]);
     if (storage == STORAGE_F64) return hash_floating(COLUMN_VALUES(double, column)[value.row]);
     if (!type_is_nested(column->type)) {
@@ -129,7 +142,8 @@ static uint64_t hash_value(Value value) {
 
 void value_set_reset(ValueSet *set, Arena *arena, size_t most) {
     set->count = 0;
-    for (set->slot_count = 4; set->slot_count < most * 2;) set->slot_count *= 2;
+    /* A small set is sparse, since a collision costs more than clearing the slots does. */
+    for (set->slot_count = 128; set->slot_count < most * 2;) set->slot_count *= 2;
     if (set->slot_count > set->room) {
         set->room = set->slot_count;
         set->slots = arena_alloc(arena, set->room * sizeof *set->slots);
@@ -138,11 +152,30 @@ void value_set_reset(ValueSet *set, Arena *arena, size_t most) {
     memset(set->slots, 0, set->slot_count * sizeof *set->slots);
 }
 
-static uint32_t *find_slot(const ValueSet *set, Value value) {
-    for (uint64_t hash = hash_value(value);; hash++) {
+static bool is_some_text(Value value) {
+    return type_is_text(value.column->type) && column_is_valid(value.column, value.row);
+}
+
+static ALWAYS_INLINE uint32_t *find_slot(const ValueSet *set, Value value) {
+    for (uint64_t hash = is_some_text(value) ? text_hash(text_of(value)) : hash_value(value);;
+         hash++) {
         uint32_t *slot = &set->slots[hash & (set->slot_count - 1)];
         if (!*slot || values_equal(set->values[*slot - 1], value)) return slot;
     }
+}
+
+ptrdiff_t values_find(const Column *values, Range range, Value wanted) {
+    size_t end = (size_t)range.start + range.count;
+    if (is_some_text(wanted)) {
+        const Str *texts = values->values;
+        for (size_t k = range.start; k < end; k++)
+            if (column_is_valid(values, k) && text_equal(texts[k], text_of(wanted)))
+                return (ptrdiff_t)k;
+    } else {
+        for (size_t k = range.start; k < end; k++)
+            if (values_equal((Value){values, k}, wanted)) return (ptrdiff_t)k;
+    }
+    return VALUE_ABSENT;
 }
 
 ptrdiff_t value_set_find(const ValueSet *set, Value value) {
@@ -158,4 +191,43 @@ bool value_set_add(ValueSet *set, Value value, size_t *number) {
     }
     if (number) *number = *slot - 1;
     return is_new;
+}
+
+typedef struct {
+    Str text;
+    bool crowded; /* A string that belongs here lies further on. */
+} TextSlot;
+
+struct TextSet {
+    TextSlot *slots;
+    size_t mask, longest;
+};
+
+/* A free slot holds one of the strings too, so that a probe need not tell it from the others. */
+const TextSet *text_set_make(Arena *arena, const Str *texts, size_t count) {
+    TextSet set = {.mask = 63};
+    while (set.mask < count * 4) set.mask += set.mask + 1;
+    set.slots = ARENA_ARRAY(arena, TextSlot, set.mask + 1);
+    for (size_t i = 0; i < count; i++) {
+        size_t at = text_hash(texts[i]) & set.mask;
+        for (; set.slots[at].text.data && !text_equal(set.slots[at].text, texts[i]);
+             at = (at + 1) & set.mask)
+            set.slots[at].crowded = true;
+        set.slots[at].text = texts[i];
+        set.longest = MAX(set.longest, texts[i].size);
+    }
+    for (size_t at = 0; at <= set.mask; at++)
+        if (!set.slots[at].text.data) set.slots[at].text = texts[0];
+    return arena_copy(arena, &set, sizeof set);
+}
+
+void text_set_probe(const TextSet *set, const Column *texts, const uint64_t *active,
+                    uint8_t *restrict found) {
+    FOR_EACH_BIT (i, active, texts->rows) {
+        Str text = COLUMN_VALUES(Str, texts)[i];
+        size_t at = text_hash((Str){text.data, MIN(text.size, set->longest)}) & set->mask;
+        while (UNLIKELY(set->slots[at].crowded) && !text_equal(text, set->slots[at].text))
+            at = (at + 1) & set->mask;
+        found[i] = text_equal(text, set->slots[at].text);
+    }
 }

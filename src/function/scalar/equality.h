@@ -25,6 +25,18 @@ static inline bool text_equal(Str a, Str b) {
     return !((differing & ((UINT64_C(1) << b.size) - 1)) | (a.size ^ b.size));
 }
 
+/* The first eight bytes of a padded string, the first in the lowest, with zeros for any it lacks.
+ */
+static inline uint64_t text_first_word(Str text) {
+    uint64_t word;
+    memcpy(&word, text.data, sizeof word);
+    unsigned half = 4 * (unsigned)MIN(text.size, sizeof word);
+    return word & ~(UINT64_MAX << half << half);
+}
+
+/* Of a padded string, for tables in memory. Up to 16 bytes, their number costs no branch. */
+uint64_t text_hash(Str text);
+
 typedef struct {
     const Column *column;
     size_t row;
@@ -33,6 +45,11 @@ typedef struct {
 /* Of one type. NULL equals NULL, and the order of a map's entries does not matter. */
 bool values_equal(Value a, Value b);
 
+enum { VALUE_ABSENT = -1 };
+
+/* The first row of the range that equals `wanted`, or VALUE_ABSENT. */
+ptrdiff_t values_find(const Column *values, Range range, Value wanted);
+
 /* Distinct values, numbered from 0 in the order in which they came. The values are borrowed. */
 typedef struct {
     Value *values;
@@ -40,10 +57,17 @@ typedef struct {
     size_t count, slot_count, room;
 } ValueSet;
 
-enum { VALUE_ABSENT = -1 };
-
 /* Empties the set, which starts zeroed, and makes room for `most` values. */
 void value_set_reset(ValueSet *set, Arena *arena, size_t most);
 ptrdiff_t value_set_find(const ValueSet *set, Value value); /* Its number, or VALUE_ABSENT. */
 /* Returns whether the value is new. `number` may be NULL. */
 bool value_set_add(ValueSet *set, Value value, size_t *number);
+
+/* Constant strings, laid out so that whether another is among them costs no branch. */
+typedef struct TextSet TextSet;
+
+/* Borrows the strings, which are padded. */
+const TextSet *text_set_make(Arena *arena, const Str *texts, size_t count);
+/* Sets found[i] for the rows of `active`. */
+void text_set_probe(const TextSet *set, const Column *texts, const uint64_t *active,
+                    uint8_t *found);

@@ -2,32 +2,6 @@
 
 #include "column/value_text.h"
 
-Decimal exact_at(const Column *column, size_t row) {
-    switch (column->type->kind) {
-    case TYPE_TINYINT: return (Decimal){COLUMN_VALUES(int8_t, column)[row], 0};
-    case TYPE_SMALLINT: return (Decimal){COLUMN_VALUES(int16_t, column)[row], 0};
-    case TYPE_INT: return (Decimal){COLUMN_VALUES(int32_t, column)[row], 0};
-    case TYPE_BIGINT: return (Decimal){COLUMN_VALUES(int64_t, column)[row], 0};
-    default: return (Decimal){COLUMN_VALUES(int128, column)[row], column->type->scale};
-    }
-}
-
-void exact_put(Column *column, size_t row, int128 value) {
-    switch (column->type->kind) {
-    case TYPE_TINYINT: COLUMN_VALUES(int8_t, column)[row] = (int8_t)value; break;
-    case TYPE_SMALLINT: COLUMN_VALUES(int16_t, column)[row] = (int16_t)value; break;
-    case TYPE_INT: COLUMN_VALUES(int32_t, column)[row] = (int32_t)value; break;
-    case TYPE_BIGINT: COLUMN_VALUES(int64_t, column)[row] = (int64_t)value; break;
-    default: COLUMN_VALUES(int128, column)[row] = value;
-    }
-}
-
-bool exact_fits(const Type *type, int128 value) {
-    if (type->kind == TYPE_DECIMAL) return decimal_fits(value, type->precision);
-    int128 limit = (int128)1 << (storage_size(type_storage(type)) * 8 - 1);
-    return value >= -limit && value < limit;
-}
-
 const Type *type_as_decimal(Arena *arena, const Type *type) {
     static const int digits[] = {
         [TYPE_TINYINT] = 3, [TYPE_SMALLINT] = 5, [TYPE_INT] = 10, [TYPE_BIGINT] = 19};
@@ -63,10 +37,4 @@ Status number_overflow(const Call *call, const char *operation, Column *out, siz
     error_hint(err, "%s; " OVERFLOW_HINT, way_out(out->type));
     buffer_free(&text);
     return status;
-}
-
-Status exact_store(const Call *call, const char *operation, Column *out, size_t row, int128 value,
-                   Error *err) {
-    exact_put(out, row, value);
-    return exact_fits(out->type, value) ? OK : number_overflow(call, operation, out, row, err);
 }

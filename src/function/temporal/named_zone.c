@@ -34,14 +34,25 @@ static const char *const short_ids[][2] = {
     {"CEST", "+02:00"},
 };
 
-static const Zone *load(Arena *arena, Str name) {
+const Zone *named_zone_load(Arena *arena, Str name) {
     for (size_t i = 0; i < COUNT_OF(short_ids); i++)
         if (str_equal(name, str_of(short_ids[i][0]))) return zone_load(arena, short_ids[i][1]);
     return memchr(name.data, 0, name.size) ? NULL : zone_load(arena, arena_cstr(arena, name));
 }
 
-bool named_zone_find(NamedZone *named, Arena *arena, Str name) {
-    if (!str_equal(name, named->name))
-        *named = (NamedZone){.name = name, .zone = load(arena, name)};
-    return named->zone;
+static Status make_zone(const Call *call, Arena *arena, Str name, void **out, Error *err) {
+    (void)call, (void)err;
+    NamedZone named = {.zone = named_zone_load(arena, name)};
+    *out = named.zone ? arena_copy(arena, &named, sizeof named) : NULL;
+    return OK;
+}
+
+NamedZone *named_zone_find(ZoneFinder *finder, const Call *call, Str name) {
+    /* The rows of a constant are all one view. */
+    if (name.data == finder->last_name.data && name.size == finder->last_name.size)
+        return finder->last;
+    void *found;
+    if (memo_find(finder->memo, call, 0, name, make_zone, &found, NULL) != OK) return NULL;
+    finder->last_name = name;
+    return finder->last = found;
 }

@@ -2,14 +2,22 @@
 #pragma once
 
 #include "base/zone.h"
+#include "function/text/memo.h"
 
-/* Remembers the last name, which the next row tends to repeat. Zeroed, it is empty. */
+/* Also takes Java's old short ids, such as PST. NULL if there is no such zone. */
+const Zone *named_zone_load(Arena *arena, Str name);
+
 typedef struct {
-    Str name;
     const Zone *zone;
     ZoneCache cache;
 } NamedZone;
 
-/* Also takes Java's old short ids, such as PST. False if there is no such zone. `named` lasts no
- * longer than the arena and the name's bytes. */
-MUST_USE bool named_zone_find(NamedZone *named, Arena *arena, Str name);
+/* Looks up the names of one batch. Set `memo` and leave the rest zeroed. */
+typedef struct {
+    Memo *memo;
+    Str last_name;
+    NamedZone *last;
+} ZoneFinder;
+
+/* NULL if there is no such zone. The result lasts until the finder's next. */
+NamedZone *named_zone_find(ZoneFinder *finder, const Call *call, Str name);

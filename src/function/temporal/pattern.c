@@ -125,6 +125,11 @@ static char *number_write(char *out, const Moment *at, PatternStep step) {
         if (exact && step.count == 4 && value > 9999) *out++ = '+';
         if (value < 0) *out++ = '-';
     }
+    if (step.count == 2 && value >= 0 && value < 100) {
+        out[0] = (char)('0' + (uint8_t)value / 10);
+        out[1] = (char)('0' + (uint8_t)value % 10);
+        return out + 2;
+    }
     for (; step.count > COUNT_OF(POWERS_OF_TEN); step.count--) *out++ = '0';
     return uint_write_padded(out, (uint64_t)llabs(value), step.count);
 }

@@ -35,13 +35,14 @@ static int32_t full_year(int32_t two_digits, bool exact) {
 
 static bool take_field_number(Str *text, PatternStep step, bool exact, int32_t *value) {
     if (!exact) cursor_take_spaces(text);
-    size_t available = cursor_count_digits(*text);
     size_t least = exact ? step.count : 1;
     size_t most = step.count;
     /* A field of one letter is as long as its neighbours leave it. */
     if (exact ? (step.count == 1 && step.letter != 'S') || step.letter == 'D' || step.letter == 'n'
-              : !step.reserved)
+              : !step.reserved) {
+        size_t available = step.reserved ? cursor_count_digits(*text) : SIZE_MAX;
         most = MAX(least, available - MIN(available, step.reserved));
+    }
     size_t before = text->size;
     if (!cursor_take_number(text, least, MIN(most, 9), value)) return false;
     if (is_year(step.letter) && before - text->size == 2 &&
@@ -163,9 +164,9 @@ static bool read_section(Steps *steps, Fields *fields, Str *text) {
 }
 
 static bool resolve_days(const Fields *fields, bool exact, int64_t *days) {
-    int64_t new_year = civil_to_days((CivilDate){fields->year, 1, 1});
     CivilDate date = {fields->year, fields->month == UNSET ? 1 : fields->month, fields->day};
     if (fields->day == UNSET) {
+        int64_t new_year = civil_to_days((CivilDate){fields->year, 1, 1});
         if (fields->day_of_year > 31 || (fields->day_of_year != UNSET && fields->month == UNSET)) {
             *days = new_year + fields->day_of_year - 1;
             return !exact || civil_from_days(*days).year == fields->year;
@@ -178,7 +179,10 @@ static bool resolve_days(const Fields *fields, bool exact, int64_t *days) {
         date.day = fields->day_of_year == UNSET ? 1 : fields->day_of_year;
     }
     if (exact && !civil_clamp_day(&date)) return false;
-    *days = days_add_months(new_year, date.month - 1) + date.day - 1;
+    /* A month past the year's end, or a day past the month's, runs on. */
+    date.year += (int32_t)floor_div(date.month - 1, 12);
+    date.month = (int32_t)floor_mod(date.month - 1, 12) + 1;
+    *days = civil_to_days(date);
     return true;
 }
 

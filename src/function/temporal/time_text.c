@@ -9,10 +9,14 @@
 
 enum { PATTERN_ARG = 1 };
 
+/* Where the name of a zone stands. */
+enum { ZONE_FROM, ZONE_TO, ZONE_IN_TEXT, ZONE_PLACES };
+
 typedef struct {
     Dialect dialect;
     const Pattern *constant; /* NULL if it comes from a column. */
     Pattern usual;
+    bool is_usual; /* The pattern is that one, whether or not it was written. */
     const Zone *utc;
 } TextPlan;
 
@@ -24,10 +28,8 @@ typedef struct {
 } LastText;
 
 typedef struct {
-    Pattern pattern; /* The last from a column, and its text. */
-    char text[PATTERN_MAX_BYTES];
-    size_t size;
-    bool compiled;
+    Memo patterns;
+    Memo zones[ZONE_PLACES];
     ZoneCache local;
     DateCache date;
     LastText last;
@@ -39,8 +41,7 @@ typedef struct {
     const TextPlan *plan;
     TextState *state;
     const Pattern *pattern; /* The row's. */
-    NamedZone zones[2];     /* Those that arguments name. */
-    NamedZone zone_in_text;
+    ZoneFinder zones[ZONE_PLACES];
     Buffer *text; /* A result that is text goes here. */
 } Rows;
 
@@ -56,12 +57,14 @@ static Status plan_text(Binding *binding, Dialect dialect, bool has_pattern, Err
     TRY(pattern_compile(STR(USUAL_PATTERN), DIALECT_LENIENT, &plan->usual, err));
     if (!has_pattern || binding->arg_count <= PATTERN_ARG) {
         plan->constant = &plan->usual;
+        plan->is_usual = true;
         return OK;
     }
     const Column *text = binding_constant(binding, PATTERN_ARG);
     if (!text) return OK;
     Pattern *pattern = ARENA_NEW(binding->arena, Pattern);
     plan->constant = pattern;
+    plan->is_usual = str_equal(*COLUMN_VALUES(Str, text), STR(USUAL_PATTERN));
     if (pattern_compile(*COLUMN_VALUES(Str, text), dialect, pattern, err) == OK) return OK;
     err->span = binding->args[PATTERN_ARG].span;
     return err->status = ERR_SQL;
@@ -75,17 +78,16 @@ static Status bind_lenient(Binding *binding, Error *err) {
     return plan_text(binding, DIALECT_LENIENT, true, err);
 }
 
-static Status compile_row_pattern(Rows *rows, size_t row, Error *err) {
-    TextState *state = rows->state;
-    Str text = text_arg(rows->call, PATTERN_ARG, row);
-    rows->pattern = &state->pattern;
-    if (state->compiled && str_equal(text, (Str){state->text, state->size})) return OK;
-    state->compiled = pattern_compile(text, rows->plan->dialect, &state->pattern, err) == OK;
-    if (!state->compiled) {
-        error_at_row(err, row);
-        return ERR_DATA;
-    }
-    memcpy(state->text, text.data, state->size = text.size);
+static Status make_pattern(const Call *call, Arena *arena, Str text, void **out, Error *err) {
+    *out = ARENA_NEW(arena, Pattern);
+    return pattern_compile(text, ((const TextPlan *)call->data)->dialect, *out, err);
+}
+
+static Status find_row_pattern(Rows *rows, size_t row, Error *err) {
+    void *pattern;
+    TRY(memo_find(&rows->state->patterns, rows->call, row, text_arg(rows->call, PATTERN_ARG, row),
+                  make_pattern, &pattern, err));
+    rows->pattern = pattern;
     return OK;
 }
 
@@ -93,9 +95,10 @@ static ALWAYS_INLINE Status map_rows(const Call *call, Column *out, RowFunction 
                                      Error *err) {
     const TextPlan *plan = call->data;
     Rows rows = {.call = call, .plan = plan, .state = call->state, .pattern = plan->constant};
+    for (size_t i = 0; i < ZONE_PLACES; i++) rows.zones[i].memo = &rows.state->zones[i];
     if (type_is_text(out->type)) rows.text = text_buffer(call);
     FOR_EACH_ACTIVE (i, call) {
-        if (!plan->constant) TRY(compile_row_pattern(&rows, i, err));
+        if (!plan->constant) TRY(find_row_pattern(&rows, i, err));
         if (!compute(&rows, i, out)) {
             call_set_null(call, out, i);
         } else if (rows.text) {
@@ -131,31 +134,36 @@ static bool instant_of(Rows *rows, PatternReading reading, const Zone *zone, Zon
     if (reading.time.has_offset) return true;
     /* A name such as CST has several meanings, of which the local one comes first. */
     if (reading.zone.size && !str_equal(reading.zone, str_of(zone_abbreviation(zone, wall)))) {
-        if (!named_zone_find(&rows->zone_in_text, rows->call->scratch, reading.zone)) return false;
-        zone = rows->zone_in_text.zone;
-        cache = &rows->zone_in_text.cache;
+        NamedZone *named = named_zone_find(&rows->zones[ZONE_IN_TEXT], rows->call, reading.zone);
+        if (!named) return false;
+        zone = named->zone;
+        cache = &named->cache;
     }
     *instant = rows->plan->dialect == DIALECT_LENIENT ? zone_to_later_instant(zone, cache, wall)
                                                       : zone_to_instant(zone, cache, wall);
     return true;
 }
 
+/* A first try, for text that fits the usual pattern digit for digit. */
+static bool scan_usual(Rows *rows, Str text, PatternReading *out) {
+    enum { DATE_SIZE = sizeof "yyyy-MM-dd" - 1 };
+    *out = (PatternReading){0};
+    return text.size == sizeof USUAL_PATTERN - 1 && text.data[DATE_SIZE] == ' ' &&
+           timestamp_scan(text.data, &rows->state->date, &out->time.millis, &out->time.nanos) ==
+               text.data + text.size;
+}
+
 /* By the lenient dialect. */
 static bool read_leniently(Rows *rows, const Pattern *pattern, size_t row, PatternReading *out) {
     Str text = row_text(rows, row);
-    *out = (PatternReading){0};
-    enum { DATE_SIZE = sizeof "yyyy-MM-dd" - 1 };
-    if (pattern == &rows->plan->usual && text.size == sizeof USUAL_PATTERN - 1 &&
-        text.data[DATE_SIZE] == ' ' &&
-        timestamp_scan(text.data, &rows->state->date, &out->time.millis, &out->time.nanos) ==
-            text.data + text.size)
-        return true;
-    return pattern_read(pattern, text, out);
+    bool is_usual = pattern == &rows->plan->usual || rows->plan->is_usual;
+    return (is_usual && scan_usual(rows, text, out)) || pattern_read(pattern, text, out);
 }
 
 /* By the exact dialect. As in Flink, text that fails the pattern may still be in the usual form. */
 static bool read_exactly(Rows *rows, size_t row, PatternReading *out) {
     Str text = row_text(rows, row);
+    if (rows->plan->is_usual && scan_usual(rows, text, out)) return true;
     bool has_pattern = rows->pattern != &rows->plan->usual;
     if (has_pattern && pattern_read(rows->pattern, text, out)) return true;
     out->zone = STR("");
@@ -171,14 +179,12 @@ ROW_KERNEL(to_timestamp) {
 
 ROW_KERNEL(to_instant) {
     const Call *call = rows->call;
-    NamedZone *named = &rows->zones[0];
-    if (call->arg_count < 3) {
-        named->zone = rows->plan->utc;
-    } else if (!named_zone_find(named, call->scratch, text_arg(call, 2, row))) {
-        return false;
-    }
+    NamedZone utc = {.zone = rows->plan->utc};
+    NamedZone *named = call->arg_count < 3
+                           ? &utc
+                           : named_zone_find(&rows->zones[ZONE_FROM], call, text_arg(call, 2, row));
     PatternReading reading;
-    return read_exactly(rows, row, &reading) &&
+    return named && read_exactly(rows, row, &reading) &&
            instant_of(rows, reading, named->zone, &named->cache, &COLUMN_VALUES(int64_t, out)[row]);
 }
 
@@ -238,7 +244,7 @@ static void write_time(Rows *rows, const Pattern *pattern, ZonedTime time) {
     assert(rows->text); /* Only functions that give text come here. */
     bool is_ordinary =
         time.wall >= FIRST_YEAR_DAY * MILLIS_PER_DAY && time.wall <= LAST_YEAR_DAY * MILLIS_PER_DAY;
-    if (is_ordinary && pattern == &rows->plan->usual) {
+    if (is_ordinary && rows->plan->is_usual) {
         char *at = buffer_reserve(rows->text, TIME_TEXT_MAX);
         buffer_commit(rows->text, timestamp_write(at, &rows->state->date, time.wall, 0, ' ', 0));
     } else if (is_ordinary && pattern == rows->plan->constant && pattern->grain_ms) {
@@ -291,13 +297,11 @@ ROW_KERNEL(format_text) {
 
 ROW_KERNEL(convert_zone) {
     const Call *call = rows->call;
-    NamedZone *from = &rows->zones[0];
-    NamedZone *to = &rows->zones[1];
+    NamedZone *from = named_zone_find(&rows->zones[ZONE_FROM], call, text_arg(call, 1, row));
+    NamedZone *to = named_zone_find(&rows->zones[ZONE_TO], call, text_arg(call, 2, row));
     PatternReading reading;
     Timestamp instant = {0};
-    if (!named_zone_find(from, call->scratch, text_arg(call, 1, row)) ||
-        !named_zone_find(to, call->scratch, text_arg(call, 2, row)) ||
-        !read_leniently(rows, rows->pattern, row, &reading) ||
+    if (!from || !to || !read_leniently(rows, rows->pattern, row, &reading) ||
         !instant_of(rows, reading, from->zone, &from->cache, &instant.millis))
         return false;
     write_time(rows, rows->pattern, zoned(to->zone, &to->cache, instant));
@@ -309,7 +313,7 @@ static Status bind_convert_zone(Binding *binding, Error *err) {
         const Column *constant = binding_constant(binding, i);
         if (!constant) continue;
         Str name = *COLUMN_VALUES(Str, constant);
-        if (named_zone_find(&(NamedZone){0}, binding->arena, name)) continue;
+        if (named_zone_load(binding->arena, name)) continue;
         error_describe(err, ERR_SQL, binding->args[i].span, "there is no time zone '%s'",
                        str_excerpt(name).text);
         error_hint(err, "zones are written like 'UTC', 'Asia/Shanghai' or 'GMT-08:00'");

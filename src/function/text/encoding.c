@@ -1,5 +1,6 @@
 /* encoding.c: character codes, hexadecimal, Base64 and character sets. */
 #include "base/base64.h"
+#include "base/utf8.h"
 #include "function/families.h"
 #include "function/text/text.h"
 
@@ -22,15 +23,12 @@ WRITING_KERNEL(character) {
 
 /* The two's complement, in digits of as many bits as `data` says. */
 TEXT_KERNEL(integer_digits) {
-    enum { MOST = 64 };
     int bits = *(const int *)call->data;
     uint64_t value = CALL_ARG(uint64_t, call, 0)[row];
-    char digits[MOST];
-    size_t start = MOST;
-    do {
-        digits[--start] = HEX_UPPER[value & ((1U << bits) - 1)];
-    } while (value >>= bits);
-    return arena_str(call->scratch, (Str){digits + start, MOST - start});
+    size_t count = (size_t)((63 - __builtin_clzll(value | 1)) / bits) + 1;
+    char *digits = arena_alloc(call->scratch, count);
+    for (size_t i = count; i--; value >>= bits) digits[i] = HEX_UPPER[value & ((1U << bits) - 1)];
+    return (Str){digits, count};
 }
 
 TEXT_KERNEL(hex) {
@@ -75,6 +73,7 @@ typedef struct {
     bool encoding;
     iconv_t handle; /* NULL while none is open. */
     Str name;
+    bool is_utf8;
     bool marks_order; /* It is UTF-16, which Java takes as big-endian after a byte order mark. */
 } Converter;
 
@@ -91,6 +90,7 @@ static bool open_converter(Converter *converter, Str name) {
     if (!name.size || name.size >= sizeof text || memchr(name.data, '/', name.size)) return false;
     memcpy(text, name.data, name.size);
     converter->name = name;
+    converter->is_utf8 = str_equal_nocase(name, STR("UTF-8"));
     converter->marks_order = str_equal_nocase(name, STR("UTF-16"));
     const char *other = converter->marks_order ? "UTF-16BE" : text;
     iconv_t handle = converter->encoding ? iconv_open(other, "UTF-8") : iconv_open("UTF-8", other);
@@ -153,9 +153,9 @@ KERNEL(convert) {
             error_at_row(err, i);
             return status;
         }
-        if (converter->encoding) {
+        if (converter->encoding && !(converter->is_utf8 && text_is_utf8(text_arg(call, 0, i)))) {
             encode(converter, text_arg(call, 0, i), text);
-        } else if (str_equal_nocase(converter->name, STR("UTF-8"))) {
+        } else if (converter->is_utf8) {
             text_add_repaired(text, text_arg(call, 0, i));
         } else {
             decode(converter, text_arg(call, 0, i), call->scratch, text);

@@ -92,8 +92,14 @@ static bool skip_past_piece(Str *text, Piece piece) {
         if (at) *text = str_from(*text, (size_t)(at - text->data) + piece.text.size);
         return at;
     }
-    for (; text->size; *text = str_from(*text, char_size(*text)))
+    char first = *piece.text.data;
+    bool can_skip = first != ANY_CHARACTER && !is_continuation(first);
+    for (; text->size; *text = str_from(*text, char_size(*text))) {
+        const char *at = can_skip ? text_find_byte(*text, first) : text->data;
+        if (!at) return false;
+        *text = str_from(*text, (size_t)(at - text->data));
         if (take_piece(text, piece)) return true;
+    }
     return false;
 }
 
@@ -177,6 +183,7 @@ static Status compile(const Dialect *dialect, Arena *arena, Str text, const Str 
 static Status bind_pattern(Binding *binding, Error *err) {
     const Column *text = binding_constant(binding, 1);
     const Column *escape = binding->arg_count > 2 ? binding_constant(binding, 2) : NULL;
+    binding->state_size = sizeof(Memo);
     if (!text || (binding->arg_count > 2 && !escape)) return OK;
     Dialect *dialect = arena_copy(binding->arena, binding->data, sizeof *dialect);
     Pattern *pattern = ARENA_NEW(binding->arena, Pattern);
@@ -192,47 +199,48 @@ static Status bind_pattern(Binding *binding, Error *err) {
     return OK;
 }
 
-/* The pattern of a row. Neighbours often share one, so the last is kept. */
-typedef struct {
-    Pattern pattern;
-    size_t row;
-    bool compiled;
-} LastPattern;
+/* With an ESCAPE, a pattern is known by the size of that, the escape, and its own text. */
+static Str pattern_key(const Call *call, size_t row) {
+    Str text = text_arg(call, 1, row);
+    if (call->arg_count == 2) return text;
+    Str escape = text_arg(call, 2, row);
+    size_t size = sizeof escape.size + escape.size + text.size;
+    char *key = arena_alloc(call->scratch, size);
+    text_put(text_put(mempcpy(key, &escape.size, sizeof escape.size), escape), text);
+    return (Str){key, size};
+}
 
-static Status pattern_at(const Call *call, size_t row, LastPattern *last, const Pattern **out,
-                         Error *err) {
-    const Dialect *dialect = call->data;
-    *out = dialect->constant ? dialect->constant : &last->pattern;
-    for (size_t k = 1; k < call->arg_count; k++)
-        last->compiled =
-            last->compiled && str_equal(text_arg(call, k, row), text_arg(call, k, last->row));
-    if (dialect->constant || last->compiled) return OK;
-    const Str *escape = call->arg_count > 2 ? &CALL_ARG(Str, call, 2)[row] : NULL;
-    Status status =
-        compile(dialect, call->scratch, text_arg(call, 1, row), escape, &last->pattern, err);
-    if (status != OK) error_at_row(err, row);
-    last->row = row;
-    last->compiled = true;
-    return status;
+static Status make_pattern(const Call *call, Arena *arena, Str key, void **out, Error *err) {
+    *out = ARENA_NEW(arena, Pattern);
+    if (call->arg_count == 2) return compile(call->data, arena, key, NULL, *out, err);
+    Reader reader = {.rest = key};
+    Str escape = reader_str(&reader);
+    return compile(call->data, arena, reader.rest, &escape, *out, err);
+}
+
+static Status pattern_at(const Call *call, size_t row, const Pattern **out, Error *err) {
+    void *pattern = (void *)((const Dialect *)call->data)->constant;
+    if (!pattern)
+        TRY(memo_find(call->state, call, row, pattern_key(call, row), make_pattern, &pattern, err));
+    *out = pattern;
+    return OK;
 }
 
 KERNEL(like) {
-    LastPattern last = {0};
     FOR_EACH_ACTIVE (i, call) {
         const Pattern *pattern;
-        TRY(pattern_at(call, i, &last, &pattern, err));
+        TRY(pattern_at(call, i, &pattern, err));
         COLUMN_VALUES(uint8_t, out)[i] = is_like(text_arg(call, 0, i), pattern);
     }
     return OK;
 }
 
 KERNEL(similar) {
-    LastPattern last = {0};
-    Matcher *matcher = matcher_open(call, NULL);
+    Matcher *matcher = matcher_open(call, NULL, NULL);
     FOR_EACH_ACTIVE (i, call) {
         const Pattern *pattern;
         bool found;
-        TRY(pattern_at(call, i, &last, &pattern, err));
+        TRY(pattern_at(call, i, &pattern, err));
         matcher_start_with(matcher, i, pattern->regex, text_arg(call, 0, i));
         TRY(matcher_find(matcher, &found, err));
         COLUMN_VALUES(uint8_t, out)[i] = found;

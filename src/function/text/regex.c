@@ -1,33 +1,30 @@
 #include "function/text/regex.h"
 
-#include "base/hash.h"
+#include "base/cursor.h"
 #include "base/utf8.h"
 #include "function/text/regex_syntax.h"
 
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 
-enum { MATCH_LIMIT = 100000000, STACK_START = 256 << 10, STACK_LIMIT = 64 << 20, CACHE_SLOTS = 64 };
+enum { MATCH_LIMIT = 100000000, STACK_START = 256 << 10, STACK_LIMIT = 64 << 20 };
 
 struct Regex {
-    pcre2_code *code;
-    uint32_t groups;
     Str pattern;
+    Str literal; /* The only text that matches, if the pattern is so plain; it then has no code. */
+    pcre2_code *code;
+    __typeof__(pcre2_match) *match;
+    uint32_t groups;
 };
 
-typedef struct {
-    Str pattern; /* TEXT_NULL in a free slot. */
-    const Regex *regex;
-} Cached;
-
 struct Matcher {
-    Arena *arena;
+    const Call *call;
     const Regex *constant;
-    Cached *cache; /* Of the patterns that come from a column. */
+    Memo *memo;
     pcre2_match_context *context;
     pcre2_jit_stack *stack; /* Only once a search has outgrown the thread's own. */
     pcre2_match_data *data;
-    const PCRE2_SIZE *offsets;
+    PCRE2_SIZE *offsets;
     uint32_t group_room;
 
     const Regex *regex;
@@ -56,7 +53,28 @@ static Status fail(Str pattern, int reason, Error *err) {
                      str_excerpt(pattern).text, (const char *)words);
 }
 
+/* What a short pattern spells if it has no operator but escaped punctuation; else nothing. */
+static Str literal_of(Arena *arena, Str pattern) {
+    if (pattern.size > SIMD_BYTES || !text_is_utf8(pattern)) return TEXT_NULL;
+    char *text = arena_alloc(arena, pattern.size);
+    size_t size = 0;
+    for (Str rest = pattern; rest.size; rest = str_from(rest, 1)) {
+        bool escaped = cursor_take(&rest, '\\');
+        if (escaped ? !rest.size || is_letter(*rest.data) || is_digit(*rest.data)
+                    : strchr("^$.|?*+()[]{}", *rest.data) != NULL)
+            return TEXT_NULL;
+        text[size++] = *rest.data;
+    }
+    return (Str){text, size};
+}
+
 Status regex_compile(Arena *arena, Str pattern, const Regex **out, Error *err) {
+    Regex regex = {.pattern = arena_str(arena, pattern)};
+    regex.literal = literal_of(arena, regex.pattern);
+    if (regex.literal.size) {
+        *out = arena_copy(arena, &regex, sizeof regex);
+        return OK;
+    }
     Buffer text = {0};
     bool unicode_classes;
     buffer_add_cstr(&text, "(*ANYCRLF)");
@@ -64,15 +82,14 @@ Status regex_compile(Arena *arena, Str pattern, const Regex **out, Error *err) {
     int reason;
     PCRE2_SIZE offset;
     uint32_t options = PCRE2_UTF | PCRE2_NEVER_BACKSLASH_C | (unicode_classes ? PCRE2_UCP : 0);
-    Regex regex = {
-        .code = pcre2_compile((PCRE2_SPTR)text.data, text.size, options, &reason, &offset, NULL)};
+    regex.code = pcre2_compile((PCRE2_SPTR)text.data, text.size, options, &reason, &offset, NULL);
     buffer_free(&text);
     *out = NULL;
     if (!regex.code) return is_beyond_pcre2(reason) ? fail(pattern, reason, err) : OK;
     arena_defer(arena, free_code, regex.code);
-    pcre2_jit_compile(regex.code, PCRE2_JIT_COMPLETE);
+    /* Some systems forbid the making of machine code. */
+    regex.match = pcre2_jit_compile(regex.code, PCRE2_JIT_COMPLETE) ? pcre2_match : pcre2_jit_match;
     pcre2_pattern_info(regex.code, PCRE2_INFO_CAPTURECOUNT, &regex.groups);
-    regex.pattern = arena_str(arena, pattern);
     *out = arena_copy(arena, &regex, sizeof regex);
     return OK;
 }
@@ -98,11 +115,9 @@ static void *allocated(void *block) {
     return block;
 }
 
-Matcher *matcher_open(const Call *call, const Regex *constant) {
+Matcher *matcher_open(const Call *call, const Regex *constant, Memo *memo) {
     Matcher *matcher = ARENA_NEW(call->scratch, Matcher);
-    matcher->arena = call->scratch;
-    matcher->constant = constant;
-    if (!constant) matcher->cache = ARENA_ARRAY(call->scratch, Cached, CACHE_SLOTS);
+    *matcher = (Matcher){.call = call, .constant = constant, .memo = memo};
     matcher->context = allocated(pcre2_match_context_create(NULL));
     pcre2_set_match_limit(matcher->context, MATCH_LIMIT);
     arena_defer(call->scratch, close_matcher, matcher);
@@ -121,7 +136,8 @@ static COLD Str repaired(Arena *arena, Str bytes) {
 void matcher_start_with(Matcher *matcher, size_t row, const Regex *regex, Str subject) {
     matcher->row = row;
     matcher->regex = regex;
-    matcher->subject = LIKELY(text_is_utf8(subject)) ? subject : repaired(matcher->arena, subject);
+    matcher->subject =
+        LIKELY(text_is_utf8(subject)) ? subject : repaired(matcher->call->scratch, subject);
     matcher->next = 0;
     if (LIKELY(regex->groups < matcher->group_room)) return;
     matcher->group_room = regex->groups + 1;
@@ -130,31 +146,34 @@ void matcher_start_with(Matcher *matcher, size_t row, const Regex *regex, Str su
     matcher->offsets = pcre2_get_ovector_pointer(matcher->data);
 }
 
-static Status look_up(Matcher *matcher, Str pattern, const Regex **regex, Error *err) {
-    Cached *slot = &matcher->cache[hash_bytes(pattern) % CACHE_SLOTS];
-    if (!slot->pattern.data || !str_equal(slot->pattern, pattern))
-        TRY(regex_compile(matcher->arena, pattern, &slot->regex, err));
-    slot->pattern = pattern;
-    *regex = slot->regex;
+static Status make_regex(const Call *call, Arena *arena, Str pattern, void **out, Error *err) {
+    (void)call;
+    const Regex *regex;
+    TRY(regex_compile(arena, pattern, &regex, err));
+    *out = (void *)regex;
     return OK;
 }
 
 Status matcher_start(Matcher *matcher, size_t row, Str pattern, Str subject, bool *valid,
                      Error *err) {
-    const Regex *regex = matcher->constant;
-    if (!regex && look_up(matcher, pattern, &regex, err) != OK) {
-        error_at_row(err, row);
-        return ERR_DATA;
-    }
+    void *regex = (void *)matcher->constant;
+    if (!regex) TRY(memo_find(matcher->memo, matcher->call, row, pattern, make_regex, &regex, err));
     *valid = regex;
     if (regex) matcher_start_with(matcher, row, regex, subject);
     return OK;
 }
 
-static int search(const Matcher *matcher) {
-    return pcre2_match(matcher->regex->code, (PCRE2_SPTR)matcher->subject.data,
-                       matcher->subject.size, matcher->next, PCRE2_NO_UTF_CHECK, matcher->data,
-                       matcher->context);
+static inline int search(const Matcher *matcher) {
+    const Regex *regex = matcher->regex;
+    Str subject = matcher->subject;
+    if (regex->code)
+        return regex->match(regex->code, (PCRE2_SPTR)subject.data, subject.size, matcher->next,
+                            PCRE2_NO_UTF_CHECK, matcher->data, matcher->context);
+    const char *at = text_find(str_from(subject, matcher->next), regex->literal);
+    if (!at) return PCRE2_ERROR_NOMATCH;
+    matcher->offsets[0] = (size_t)(at - subject.data);
+    matcher->offsets[1] = matcher->offsets[0] + regex->literal.size;
+    return 1;
 }
 
 Status matcher_find(Matcher *matcher, bool *found, Error *err) {

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "function/text/memo.h"
 #include "function/text/text.h"
 
 typedef struct Regex Regex;
@@ -15,8 +16,9 @@ MUST_USE Status regex_compile(Arena *arena, Str pattern, const Regex **out, Erro
 /* Compiles argument `index` if it is a constant; otherwise *out is NULL. */
 MUST_USE Status regex_bind(const Binding *binding, size_t index, const Regex **out, Error *err);
 
-/* Searches for one batch. `constant` is what regex_bind gave. */
-Matcher *matcher_open(const Call *call, const Regex *constant);
+/* Searches for one batch. `constant` is what regex_bind gave; without one, patterns go in `memo`.
+ */
+Matcher *matcher_open(const Call *call, const Regex *constant, Memo *memo);
 /* Sets the subject of the searches that follow. *valid is false if the pattern is malformed. */
 MUST_USE Status matcher_start(Matcher *matcher, size_t row, Str pattern, Str subject, bool *valid,
                               Error *err);

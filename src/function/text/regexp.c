@@ -19,7 +19,8 @@ typedef struct {
 
 KERNEL(search_rows) {
     const Searcher *searcher = call->data;
-    Search search = {call, matcher_open(call, searcher->constant), text_buffer(call), out, 0};
+    Search search = {call, matcher_open(call, searcher->constant, call->state), text_buffer(call),
+                     out, 0};
     if (type_is_nested(out->type)) lists_begin(call, out);
     FOR_EACH_ACTIVE (i, call) {
         bool valid;
@@ -40,6 +41,7 @@ KERNEL(search_rows) {
 static Status bind_searcher(Binding *binding, Error *err) {
     Searcher *searcher = arena_copy(binding->arena, binding->data, sizeof *searcher);
     binding->data = searcher;
+    binding->state_size = sizeof(Memo);
     if (!binding->result) binding->result = type_array(binding->arena, &STRING_TYPE);
     return regex_bind(binding, 1, &searcher->constant, err);
 }
@@ -104,10 +106,10 @@ static Status replace(Search *search, Error *err) {
     for (bool found; search->text->size <= TEXT_MAX_BYTES;) {
         TRY(matcher_find(search->matcher, &found, err));
         if (!found) break;
-        buffer_add(search->text, cut_at(&rest, matcher_group(search->matcher, 0)));
-        buffer_add(search->text, text_arg(search->call, 2, search->row));
+        text_add(search->text, cut_at(&rest, matcher_group(search->matcher, 0)));
+        text_add(search->text, text_arg(search->call, 2, search->row));
     }
-    buffer_add(search->text, rest);
+    text_add(search->text, rest);
     return text_commit(search->call, search->text, search->out, search->row, err);
 }
 
@@ -121,8 +123,7 @@ typedef struct {
 static Status split(const Call *call, Matcher *matcher, size_t index, size_t row, Str text,
                     size_t most, Column *pieces, Error *err) {
     bool valid, found;
-    Str pattern =
-        index < call->arg_count ? text_arg(call, index, row) : str_of(index == 1 ? "," : "=");
+    Str pattern = index < call->arg_count ? text_arg(call, index, row) : TEXT_NULL;
     TRY(matcher_start(matcher, row, pattern, text, &valid, err));
     if (!valid)
         return call_fail(err, row, "the separator \"%s\" is a malformed regular expression",
@@ -148,8 +149,8 @@ static Column text_lists(const Call *call) {
 
 KERNEL(str_to_map) {
     const Separators *separators = call->data;
-    Matcher *between = matcher_open(call, separators->constants[0]);
-    Matcher *within = matcher_open(call, separators->constants[1]);
+    Matcher *between = matcher_open(call, separators->constants[0], call->state);
+    Matcher *within = matcher_open(call, separators->constants[1], call->state);
     Column entries = text_lists(call), halves = text_lists(call);
     MapBuilder builder = map_builder(call, out);
     FOR_EACH_ACTIVE (i, call) {
@@ -178,6 +179,7 @@ static Status bind_str_to_map(Binding *binding, Error *err) {
                 : regex_compile(binding->arena, str_of(i ? "=" : ","), regex, err));
     }
     binding->data = separators;
+    binding->state_size = sizeof(Memo);
     binding->result = type_map(binding->arena, &STRING_TYPE, &STRING_TYPE);
     return OK;
 }

@@ -5,7 +5,6 @@
 #include "function/text/text.h"
 
 #include <unictype.h>
-#include <unistr.h>
 
 /* The position of a byte of the text, counted from 1; 0 for NULL. */
 static int32_t position_of(Str text, const char *at) {
@@ -28,7 +27,7 @@ static const char *find_backwards(Str text, Str needle, int64_t start, int64_t n
     for (size_t end = text_offset_from_end(text, (size_t)start - 1); end && end >= needle.size;
          end--) {
         const char *at = text.data + end - needle.size;
-        if (memcmp(at, needle.data, needle.size) == 0 && --nth == 0) return at;
+        if (text_equal((Str){at, needle.size}, needle) && --nth == 0) return at;
     }
     return NULL;
 }
@@ -77,7 +76,7 @@ KERNEL(ends_with) {
 
 /* Moves the text before the next separator into *piece; an empty separator stands between any two
  * characters. Returns whether another piece follows. */
-static bool cut_piece(Str *rest, Str separator, Str *piece) {
+static ALWAYS_INLINE bool cut_piece(Str *rest, Str separator, Str *piece) {
     const char *at = separator.size ? text_find(*rest, separator) : NULL;
     if (!separator.size && rest->size && char_size(*rest) < rest->size)
         at = rest->data + char_size(*rest);
@@ -89,12 +88,12 @@ static bool cut_piece(Str *rest, Str separator, Str *piece) {
 WRITING_KERNEL(replace) {
     Str rest = text_arg(call, 0, row), old = text_arg(call, 1, row), new = text_arg(call, 2, row);
     /* As in Java, the empty string is also found at both ends. */
-    if (!old.size && rest.size) buffer_add(out, new);
+    if (!old.size && rest.size) text_add(out, new);
     for (bool more = true; more && out->size <= TEXT_MAX_BYTES;) {
         Str piece;
         more = cut_piece(&rest, old, &piece);
-        buffer_add(out, piece);
-        if (more || !old.size) buffer_add(out, new);
+        text_add(out, piece);
+        if (more || !old.size) text_add(out, new);
     }
     return true;
 }
@@ -107,23 +106,46 @@ WRITING_KERNEL(translate) {
     while (rest.size) {
         Str character = text_until(rest, char_size(rest));
         rest = str_from(rest, character.size);
-        int32_t found = position_of(from, text_find(from, character));
+        const char *found = text_find(from, character);
         if (found) {
-            character = str_from(to, text_offset(to, (size_t)found - 1));
+            character = str_from(to, text_offset(to, (size_t)position_of(from, found) - 1));
             character.size = text_offset(character, 1);
         }
-        buffer_add(out, character);
+        text_add(out, character);
     }
     return true;
+}
+
+/* Runs the statement that follows with `at` at each place where padded text has the byte. For the
+ * usual separator of one byte, this reads them off a mask instead of searching for each. */
+#define FOR_EACH_PLACE_OF(at, text, byte)                                                          \
+    for (size_t base = 0; base < (text).size; base += SIMD_BYTES)                                  \
+        for (size_t found = simd_mask(simd_equal(simd_load((text).data + base), byte)) &           \
+                            leading_bits((text).size - base),                                      \
+                    (at) = 0;                                                                      \
+             found && ((at) = base + (size_t)__builtin_ctzll(found), true); found &= found - 1)
+
+static void split_at_byte(const Call *call, Column *out, size_t row, uint8_t separator) {
+    Str text = text_arg(call, 0, row);
+    size_t start = 0;
+    FOR_EACH_PLACE_OF (end, text, separator) {
+        list_add_text(call, out, row, (Str){text.data + start, end - start});
+        start = end + 1;
+    }
+    list_add_text(call, out, row, str_from(text, start));
 }
 
 KERNEL(split) {
     lists_begin(call, out);
     FOR_EACH_ACTIVE (i, call) {
         list_start(out, i);
-        Str rest = text_arg(call, 0, i), piece;
+        Str rest = text_arg(call, 0, i), separator = text_arg(call, 1, i), piece;
+        if (rest.size && separator.size == 1) {
+            split_at_byte(call, out, i, *separator.data);
+            continue;
+        }
         for (bool more = rest.size; more;) {
-            more = cut_piece(&rest, text_arg(call, 1, i), &piece);
+            more = cut_piece(&rest, separator, &piece);
             list_add_text(call, out, i, piece);
         }
     }
@@ -136,21 +158,16 @@ static Status bind_split(Binding *binding, Error *err) {
     return OK;
 }
 
-/* For the usual separator of one byte: counts separators in a mask, not with a call each. */
 static Str piece_between_bytes(Str text, uint8_t separator, int32_t index) {
     size_t start = 0;
-    for (size_t at = 0; at < text.size; at += SIMD_BYTES) {
-        uint32_t found = simd_mask(simd_equal(simd_load(text.data + at), separator));
-        for (found &= leading_bits(text.size - at); found; found &= found - 1) {
-            size_t end = at + (size_t)__builtin_ctz(found);
-            if (index-- == 0) return (Str){text.data + start, end - start};
-            start = end + 1;
-        }
+    FOR_EACH_PLACE_OF (end, text, separator) {
+        if (index-- == 0) return (Str){text.data + start, end - start};
+        start = end + 1;
     }
     return index == 0 ? str_from(text, start) : TEXT_NULL;
 }
 
-static Str piece_at(Str text, Str separator, int32_t index) {
+static ALWAYS_INLINE Str piece_at(Str text, Str separator, int32_t index) {
     if (index < 0 || !text.size) return TEXT_NULL;
     if (separator.size <= 1)
         return piece_between_bytes(text, separator.size ? separator.data[0] : ' ', index);

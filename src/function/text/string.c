@@ -1,20 +1,14 @@
 /* string.c: joining, cutting, trimming and padding strings, and changing their case. */
 #include "base/cursor.h"
 #include "function/families.h"
-#include "function/text/text.h"
-
-#include <unicase.h>
-
-static char *put(char *at, Str text) {
-    return mempcpy(at, text.data, text.size);
-}
+#include "function/text/letter_case.h"
 
 static Str join(const Call *call, const Str *parts, size_t count) {
     size_t size = 0;
     for (size_t i = 0; i < count; i++) size += parts[i].size;
     if (size > TEXT_MAX_BYTES) return TEXT_TOO_LONG;
     char *start = arena_alloc(call->scratch, size), *at = start;
-    for (size_t i = 0; i < count; i++) at = put(at, parts[i]);
+    for (size_t i = 0; i < count; i++) at = text_put(at, parts[i]);
     return (Str){start, size};
 }
 
@@ -44,8 +38,8 @@ WRITING_KERNEL(concat_with_separator) {
     size_t written = 0;
     for (size_t k = 1; k < call->arg_count && out->size <= TEXT_MAX_BYTES; k++) {
         if (!column_is_valid(&call->args[k], row)) continue;
-        if (written++) buffer_add(out, text_arg(call, 0, row));
-        buffer_add(out, text_arg(call, k, row));
+        if (written++) text_add(out, text_arg(call, 0, row));
+        text_add(out, text_arg(call, k, row));
     }
     return true;
 }
@@ -62,39 +56,12 @@ static Status bind_same_type(Binding *binding, Error *err) {
     return OK;
 }
 
-/* Flips the case of the 26 letters from `first`, eight bytes at a time. */
-static Str flip_ascii(Arena *arena, Str text, uint8_t first) {
-    const uint64_t ones = 0x0101010101010101U;
-    char *flipped = arena_alloc(arena, (text.size + 7) & ~(size_t)7);
-    for (size_t at = 0; at < text.size; at += 8) {
-        uint64_t word;
-        memcpy(&word, text.data + at, sizeof word);
-        uint64_t letters = (word + ones * (0x80 - first)) & ~(word + ones * (0x80 - first - 26));
-        word ^= (letters & ones * 0x80) >> 2;
-        memcpy(flipped + at, &word, sizeof word);
-    }
-    return (Str){flipped, text.size};
-}
-
-static Str change_case(const Call *call, Str text, bool upper) {
-    if (LIKELY(text_is_ascii(text))) return flip_ascii(call->scratch, text, upper ? 'a' : 'A');
-    size_t size = text.size;
-    uint8_t *room = arena_alloc(call->scratch, size);
-    uint8_t *changed = (upper ? u8_toupper : u8_tolower)((const uint8_t *)text.data, text.size,
-                                                         NULL, NULL, room, &size);
-    if (!changed) return TEXT_TOO_LONG;
-    if (changed == room) return (Str){(const char *)room, size};
-    Str longer = arena_str(call->scratch, (Str){(const char *)changed, size});
-    free(changed);
-    return longer;
-}
-
 TEXT_KERNEL(upper) {
-    return change_case(call, text_arg(call, 0, row), true);
+    return text_in_case(call->scratch, text_arg(call, 0, row), CASE_UPPER);
 }
 
 TEXT_KERNEL(lower) {
-    return change_case(call, text_arg(call, 0, row), false);
+    return text_in_case(call->scratch, text_arg(call, 0, row), CASE_LOWER);
 }
 
 TEXT_KERNEL(initcap) {
@@ -104,8 +71,8 @@ TEXT_KERNEL(initcap) {
     for (size_t i = 0; i < text.size; i++) {
         char byte = text.data[i];
         bool letter = is_letter(byte);
-        changed[i] = (char)(!letter ? byte : in_word ? byte | 0x20 : byte & ~0x20);
-        in_word = letter || is_digit(byte);
+        changed[i] = (char)((byte & ~(letter << 5)) | (letter & in_word) << 5);
+        in_word = letter | is_digit(byte);
     }
     return (Str){changed, text.size};
 }
@@ -181,6 +148,7 @@ static Status bind_trim(Binding *binding, Error *err) {
 
 /* Fills `size` bytes with copies of `unit`, the last one cut short. */
 static char *fill(char *at, Str unit, size_t size) {
+    if (unit.size == 1) return (char *)memset(at, *unit.data, size) + size;
     size_t done = MIN(unit.size, size);
     memcpy(at, unit.data, done);
     for (size_t step; done < size; done += step) {
@@ -190,20 +158,25 @@ static char *fill(char *at, Str unit, size_t size) {
     return at + size;
 }
 
+static size_t size_of_repeats(Str unit, size_t characters) {
+    if (unit.size == 1) return characters;
+    size_t length = text_length(unit);
+    return characters / length * unit.size + text_offset(unit, characters % length);
+}
+
 static Str pad(const Call *call, size_t row, bool in_front) {
     Str text = text_arg(call, 0, row), unit = text_arg(call, 2, row);
     int32_t wanted = CALL_ARG(int32_t, call, 1)[row];
     if (wanted < 0 || !unit.size) return TEXT_NULL;
     size_t length = text_length(text);
     if (length >= (size_t)wanted) return text_until(text, text_offset(text, (size_t)wanted));
-    size_t missing = (size_t)wanted - length, unit_length = text_length(unit);
-    size_t filler = missing / unit_length * unit.size + text_offset(unit, missing % unit_length);
+    size_t filler = size_of_repeats(unit, (size_t)wanted - length);
     if (text.size + filler > TEXT_MAX_BYTES) return TEXT_TOO_LONG;
     char *padded = arena_alloc(call->scratch, text.size + filler);
     if (in_front) {
-        put(fill(padded, unit, filler), text);
+        text_put(fill(padded, unit, filler), text);
     } else {
-        fill(put(padded, text), unit, filler);
+        fill(text_put(padded, text), unit, filler);
     }
     return (Str){padded, text.size + filler};
 }
@@ -228,10 +201,11 @@ TEXT_KERNEL(repeat) {
 TEXT_KERNEL(reverse) {
     Str text = text_arg(call, 0, row);
     char *reversed = arena_alloc(call->scratch, text.size);
-    for (Str rest = text; rest.size;) {
-        Str character = text_until(rest, char_size(rest));
-        rest = str_from(rest, character.size);
-        put(reversed + rest.size, character);
+    char *at = reversed;
+    for (size_t start = text.size, end = start; start--;) {
+        if (start && is_continuation(text.data[start])) continue;
+        at = text_put(at, (Str){text.data + start, end - start});
+        end = start;
     }
     return (Str){reversed, text.size};
 }

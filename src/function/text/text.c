@@ -1,24 +1,33 @@
 #include "function/text/text.h"
 
-#include <unistr.h>
+#include "base/utf8.h"
 
-size_t text_length(Str text) {
-    if (text_is_ascii(text)) return text.size;
-    size_t length = 1;
-    for (size_t i = 1; i < text.size; i++) length += !is_continuation(text.data[i]);
+/* A bit for each of the block's bytes that starts a character. The text's first always does. */
+static uint32_t character_starts(Str text, size_t at) {
+    SimdBlock block = simd_load(text.data + at);
+    uint32_t continuations = simd_mask(block) & simd_mask(simd_at_most(block, 0xbf));
+    return (~continuations | !at) & leading_bits(text.size - at);
+}
+
+VECTORISED size_t text_length(Str text) {
+    size_t length = 0;
+    for (size_t at = 0; at < text.size; at += SIMD_BYTES)
+        length += (size_t)__builtin_popcount(character_starts(text, at));
     return length;
 }
 
 size_t text_offset(Str text, size_t characters) {
     if (characters >= text.size) return text.size;
     if (text_is_ascii(text_until(text, characters))) return characters;
-    size_t offset = 0;
-    for (; characters && offset < text.size; characters--)
-        offset += char_size(str_from(text, offset));
-    return offset;
+    for (size_t at = 0; at < text.size; at += SIMD_BYTES)
+        for (uint32_t starts = character_starts(text, at); starts; starts &= starts - 1)
+            if (characters-- == 0) return at + (size_t)__builtin_ctz(starts);
+    return text.size;
 }
 
 size_t text_offset_from_end(Str text, size_t characters) {
+    if (characters >= text.size) return 0;
+    if (text_is_ascii(str_from(text, text.size - characters))) return text.size - characters;
     size_t offset = text.size;
     while (characters && offset) characters -= !is_continuation(text.data[--offset]);
     return offset;
@@ -26,7 +35,7 @@ size_t text_offset_from_end(Str text, size_t characters) {
 
 /* Looks closely only where the needle's first and last bytes both fit. A long needle is left to
  * memmem, whose time stays linear however often they do. */
-const char *text_find(Str text, Str needle) {
+const char *text_find_bytes(Str text, Str needle) {
     if (needle.size > text.size) return NULL;
     if (!needle.size || needle.size > SIMD_BYTES)
         return memmem(text.data, text.size, needle.data, needle.size);
@@ -43,29 +52,21 @@ const char *text_find(Str text, Str needle) {
     return NULL;
 }
 
-int hex_digit_value(char digit) {
-    if (digit >= '0' && digit <= '9') return digit - '0';
-    int letter = digit | 0x20;
-    return letter >= 'a' && letter <= 'f' ? letter - 'a' + 10 : -1;
-}
-
 Str text_hex(Arena *arena, Str bytes, const char *digits) {
-    char *hex = arena_alloc(arena, bytes.size * 2);
-    for (size_t i = 0; i < bytes.size; i++) {
-        hex[2 * i] = digits[(uint8_t)bytes.data[i] >> 4];
-        hex[2 * i + 1] = digits[bytes.data[i] & 15];
+    enum { STEP = 16 }; /* A loop of a fixed length, with no table, becomes vector code. */
+    uint8_t past_nine = (uint8_t)(digits[10] - '9' - 1);
+    char *hex = arena_alloc(arena, (bytes.size + STEP - 1) / STEP * STEP * 2);
+    for (size_t at = 0; at < bytes.size; at += STEP) {
+        uint8_t from[STEP], to[2 * STEP];
+        memcpy(from, bytes.data + at, sizeof from);
+        for (size_t i = 0; i < STEP; i++) {
+            uint8_t high = from[i] >> 4, low = from[i] & 15;
+            to[2 * i] = (uint8_t)('0' + high + (high > 9 ? past_nine : 0));
+            to[2 * i + 1] = (uint8_t)('0' + low + (low > 9 ? past_nine : 0));
+        }
+        memcpy(hex + 2 * at, to, sizeof to);
     }
     return (Str){hex, bytes.size * 2};
-}
-
-uint32_t text_take_code_point(Str *rest) {
-    ucs4_t code;
-    *rest = str_from(*rest, (size_t)u8_mbtouc(&code, (const uint8_t *)rest->data, rest->size));
-    return code;
-}
-
-size_t utf16_units(uint32_t code, uint16_t units[2]) {
-    return (size_t)u16_uctomb(units, code, 2);
 }
 
 void text_add_code_point(Buffer *out, uint32_t code) {
@@ -80,7 +81,11 @@ void text_add_code_point(Buffer *out, uint32_t code) {
 }
 
 void text_add_repaired(Buffer *out, Str bytes) {
-    while (bytes.size) text_add_code_point(out, text_take_code_point(&bytes));
+    if (LIKELY(text_is_utf8(bytes))) {
+        text_add(out, bytes);
+    } else {
+        while (bytes.size) text_add_code_point(out, text_take_code_point(&bytes));
+    }
 }
 
 Status text_fail_too_long(size_t row, Error *err) {
@@ -95,14 +100,8 @@ static void free_buffer(void *buffer) {
 Buffer *text_buffer(const Call *call) {
     Buffer *buffer = ARENA_NEW(call->scratch, Buffer);
     arena_defer(call->scratch, free_buffer, buffer);
+    buffer_reserve(buffer, 0); /* Gives it its padding. */
     return buffer;
-}
-
-Status text_commit(const Call *call, Buffer *text, Column *out, size_t row, Error *err) {
-    if (text->size > TEXT_MAX_BYTES) return text_fail_too_long(row, err);
-    COLUMN_VALUES(Str, out)[row] = arena_str(call->scratch, buffer_view(text));
-    text->size = 0;
-    return OK;
 }
 
 Status text_build(const Call *call, Column *out, bool (*write)(const Call *, size_t, Buffer *),

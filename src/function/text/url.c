@@ -9,8 +9,8 @@ static const char *const part_names[PART_COUNT] = {"PROTOCOL", "AUTHORITY", "USE
                                                    "FILE",     "PATH",      "QUERY",    "REF"};
 
 /* Cuts the text at a separator and returns what followed it; TEXT_NULL if there is none. */
-static Str cut_tail(Str *text, char separator) {
-    const char *at = memchr(text->data, separator, text->size);
+static ALWAYS_INLINE Str cut_tail(Str *text, char separator) {
+    const char *at = text_find_byte(*text, separator);
     if (!at) return TEXT_NULL;
     Str tail = str_from(*text, (size_t)(at - text->data) + 1);
     text->size -= tail.size + 1;
@@ -21,7 +21,8 @@ static Str cut_tail(Str *text, char separator) {
 static Str known_protocol(Str text) {
     static const char *const protocols[] = {"http", "https", "ftp", "file", "mailto", "jar"};
     for (size_t i = 0; i < COUNT_OF(protocols); i++)
-        if (str_equal_nocase(text, str_of(protocols[i]))) return str_of(protocols[i]);
+        if (text.size == strlen(protocols[i]) && str_equal_nocase(text, str_of(protocols[i])))
+            return str_of(protocols[i]);
     return TEXT_NULL;
 }
 
@@ -69,27 +70,59 @@ static Str query_value(Str query, Str key) {
     return TEXT_NULL;
 }
 
+static Part part_named(Str name) {
+    Part part = 0;
+    while (part < PART_COUNT && !str_equal(name, str_of(part_names[part]))) part++;
+    return part;
+}
+
+static Status bind_part(Binding *binding, Error *err) {
+    (void)err;
+    const Column *name = binding_constant(binding, 1);
+    if (!name) return OK;
+    Part part = part_named(*COLUMN_VALUES(Str, name));
+    binding->data = arena_copy(binding->arena, &part, sizeof part);
+    return OK;
+}
+
 TEXT_KERNEL(parse_url) {
     Str parts[PART_COUNT] = {0};
-    Part part = 0;
-    while (part < PART_COUNT && !str_equal(text_arg(call, 1, row), str_of(part_names[part])))
-        part++;
+    Part part = call->data ? *(const Part *)call->data : part_named(text_arg(call, 1, row));
     if (part == PART_COUNT || !parse(text_arg(call, 0, row), parts)) return TEXT_NULL;
     if (call->arg_count > 2)
         return part == QUERY ? query_value(parts[QUERY], text_arg(call, 2, row)) : TEXT_NULL;
     return part == PROTOCOL ? arena_str(call->scratch, parts[part]) : parts[part];
 }
 
+/* A bit for each byte that stands for itself in a form. */
+static uint32_t unescaped_bytes(SimdBlock block) {
+    for (size_t i = 0; i < SIMD_LANES; i++) {
+        SimdLane bytes = block.lanes[i];
+        block.lanes[i] =
+            (SimdLane)(((bytes | 0x20) - 'a' < 26) | (bytes - '0' < 10) | (bytes == '-') |
+                       (bytes == '_') | (bytes == '.') | (bytes == '*'));
+    }
+    return simd_mask(block);
+}
+
 WRITING_KERNEL(url_encode) {
     Str text = text_arg(call, 0, row);
-    for (size_t i = 0; i < text.size; i++) {
-        uint8_t byte = (uint8_t)text.data[i];
-        if (is_letter(byte) || is_digit(byte) || (byte && strchr("-_.* ", byte))) {
-            buffer_add_char(out, (char)(byte == ' ' ? '+' : byte));
-        } else {
-            buffer_append(out, (char[]){'%', HEX_UPPER[byte >> 4], HEX_UPPER[byte & 15]}, 3);
+    char *next = buffer_reserve(out, text.size * 3);
+    size_t done = 0;
+    for (size_t at = 0; at < text.size; at += SIMD_BYTES) {
+        uint32_t escaped = ~unescaped_bytes(simd_load(text.data + at));
+        for (escaped &= leading_bits(text.size - at); escaped; escaped &= escaped - 1) {
+            size_t place = at + (size_t)__builtin_ctz(escaped);
+            uint8_t byte = (uint8_t)text.data[place];
+            next = text_put(next, (Str){text.data + done, place - done});
+            next[0] = byte == ' ' ? '+' : '%';
+            next[1] = HEX_UPPER[byte >> 4];
+            next[2] = HEX_UPPER[byte & 15];
+            next += byte == ' ' ? 1 : 3;
+            done = place + 1;
         }
     }
+    buffer_commit(out, text_put(next, str_from(text, done)));
     return true;
 }
 
@@ -114,6 +147,7 @@ WRITING_KERNEL(url_decode) {
 const Function url_functions[] = {
     {.name = "PARSE_URL",
      .signature = "(url: STRING, part: STRING, [key: STRING]) -> STRING",
+     .bind = bind_part,
      .kernel = parse_url,
      .flags = FN_NULLABLE,
      .doc =
