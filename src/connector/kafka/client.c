@@ -114,6 +114,7 @@ static void on_error(rd_kafka_t *handle, int code, const char *text, void *opaqu
 static void on_delivery(rd_kafka_t *handle, const rd_kafka_message_t *message, void *opaque) {
     (void)handle;
     Client *client = opaque;
+    client->take_report(client, message);
     if (LIKELY(!message->err) || client->failure.status) return;
     client->delivery_error = message->err;
     char task[320];

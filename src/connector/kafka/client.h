@@ -8,7 +8,8 @@
 #include "connector/connector.h"
 #include "connector/kafka/properties.h"
 
-typedef struct {
+typedef struct Client Client;
+struct Client {
     rd_kafka_t *handle;
     rd_kafka_queue_t *events;
     const ClientConfig *config;
@@ -20,7 +21,9 @@ typedef struct {
     rd_kafka_resp_err_t delivery_error; /* Its code, if that was a failed delivery. */
     size_t commits_pending;
     rd_kafka_resp_err_t commit_error; /* Of the latest commit that ended. */
-} Client;
+    /* Of a producer: hears of each record, delivered or not. */
+    void (*take_report)(Client *client, const rd_kafka_message_t *report);
+};
 
 /* `extra` ends in {0}, and overrules the configuration. The client must not move afterwards. */
 MUST_USE Status client_open(Client *client, const ClientConfig *config,

@@ -119,18 +119,20 @@ Status cluster_list(Client *client, const Topics *topics, Arena *arena, Partitio
     return OK;
 }
 
-Status cluster_ensure_topic(Client *client, rd_kafka_topic_t *topic, Error *err) {
-    Arena arena = {0};
+Status cluster_describe_topic(Client *client, rd_kafka_topic_t *topic, Arena *arena,
+                              const rd_kafka_metadata_topic_t **out, Error *err) {
     const char *name = rd_kafka_topic_name(topic);
     TopicQuery query = {.topic = topic, .missing_after_ms = clock_steady_ms() + CREATION_MS};
-    Status status = describe_topics(client, &query, &arena, err);
-    if (status == OK && !find_topic(query.answer, name)) {
-        status = fail_missing(client, name, &arena, err);
-        if (!*err->hint) error_hint(err, "create it; this broker does not do so on its own");
-    }
-    arena_free(&arena);
-    TRY(status);
-    /* Only a leader can answer this, at the address that it advertises. */
+    TRY(describe_topics(client, &query, arena, err));
+    *out = find_topic(query.answer, name);
+    if (*out && (*out)->partition_cnt) return OK;
+    Status status = fail_missing(client, name, arena, err);
+    if (!*err->hint) error_hint(err, "create it; this broker does not do so on its own");
+    return status;
+}
+
+/* Only a leader can answer this, at the address that it advertises. */
+Status cluster_reach_leader(Client *client, const char *name, Error *err) {
     Partition first = partition_make(name, 0);
     return cluster_find_time(client, &(PartitionList){&first, 1, 1}, RD_KAFKA_OFFSET_END,
                              &first.end, err);

@@ -15,8 +15,11 @@ const char *cluster_id(Client *client, Arena *arena);
 /* Every partition of the topics, sorted. A listed topic that does not exist is an error. */
 MUST_USE Status cluster_list(Client *client, const Topics *topics, Arena *arena, PartitionList *out,
                              Error *err);
-/* Returns once a producer's topic exists, which the broker may see to, and its leader answers. */
-MUST_USE Status cluster_ensure_topic(Client *client, rd_kafka_topic_t *topic, Error *err);
+/* Returns once a producer's topic exists, which the broker may see to. *out lives in the arena. */
+MUST_USE Status cluster_describe_topic(Client *client, rd_kafka_topic_t *topic, Arena *arena,
+                                       const rd_kafka_metadata_topic_t **out, Error *err);
+/* Returns once the leader of a topic's first partition answers. */
+MUST_USE Status cluster_reach_leader(Client *client, const char *name, Error *err);
 
 /* Fills in `first` and `end`. */
 MUST_USE Status cluster_read_ends(Client *client, PartitionList *list, Error *err);

@@ -18,6 +18,8 @@ struct Chunk {
     int64_t *offsets;
     Str *values, *keys;
     Envelope *envelopes;
+    char *lines; /* CHUNK_BYTES of room for values. */
+    size_t lines_used;
     size_t users;
     Chunk *next_spare;
 };
@@ -85,7 +87,8 @@ static Chunk *take_chunk(Fetcher *fetcher) {
     fetcher->spares = chunk->next_spare;
     fetcher->chunks_in_use++;
     Arena *arena = &chunk->arena;
-    *chunk = (Chunk){.arena = *arena, .users = 1};
+    char *lines = chunk->lines ? chunk->lines : memory_alloc(CHUNK_BYTES + READ_PADDING);
+    *chunk = (Chunk){.arena = *arena, .lines = lines, .users = 1};
     chunk->offsets = arena_alloc(arena, CHUNK_RECORDS * sizeof(int64_t));
     chunk->values = arena_alloc(arena, CHUNK_RECORDS * sizeof(Str));
     if (fetcher->parts.keys) chunk->keys = arena_alloc(arena, CHUNK_RECORDS * sizeof(Str));
@@ -182,6 +185,7 @@ void fetcher_close(Fetcher *fetcher) {
     for (Chunk *chunk; (chunk = fetcher->spares); free(chunk)) {
         fetcher->spares = chunk->next_spare;
         arena_free(&chunk->arena);
+        free(chunk->lines);
     }
     rd_kafka_queue_destroy(fetcher->queue);
     client_close(&fetcher->client);
@@ -226,6 +230,17 @@ static inline Str copy_bytes(Chunk *chunk, const void *data, size_t size) {
     if (!data) return (Str){0};
     chunk->bytes += size;
     return (Str){memcpy(arena_alloc(&chunk->arena, size), data, size), size};
+}
+
+/* Values are laid out like the lines of a file, which a decoder can scan in one go. */
+static inline Str copy_value(Chunk *chunk, const void *data, size_t size) {
+    if (UNLIKELY(!data || chunk->lines_used + size >= CHUNK_BYTES))
+        return copy_bytes(chunk, data, size);
+    char *copy = memcpy(chunk->lines + chunk->lines_used, data, size);
+    copy[size] = '\n';
+    chunk->lines_used += size + 1;
+    chunk->bytes += size;
+    return (Str){copy, size};
 }
 
 static void copy_headers(Chunk *chunk, const rd_kafka_message_t *message, Envelope *envelope) {
@@ -277,7 +292,7 @@ static void take_message(rd_kafka_message_t *message, void *opaque) {
     size_t at = chunk->count++;
     run->value_bytes += message->len;
     chunk->offsets[at] = message->offset;
-    chunk->values[at] = copy_bytes(chunk, message->payload, message->len);
+    chunk->values[at] = copy_value(chunk, message->payload, message->len);
     if (chunk->keys) chunk->keys[at] = copy_bytes(chunk, message->key, message->key_len);
     if (chunk->envelopes) chunk->envelopes[at] = copy_envelope(fetcher, message);
     if (UNLIKELY(chunk->count == CHUNK_RECORDS || chunk->bytes >= CHUNK_BYTES))

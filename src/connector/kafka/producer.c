@@ -1,17 +1,52 @@
 #include "connector/kafka/producer.h"
 
+#include "base/clock.h"
+#include "base/stopwatch.h"
 #include "connector/kafka/cluster.h"
 #include "connector/kafka/embedded.h"
 
 #include <stdio.h>
 
-/* Waits are made of such steps. The delivery timeout, or a broker's absence, ends them. */
-enum { WAIT_STEP_MS = 100 };
+enum {
+    /* Waits are made of such steps. The delivery timeout, or a broker's absence, ends them. */
+    WAIT_STEP_MS = 100,
+    NUDGE_MS = 1, /* Time for a broker's thread to see that it is not to linger. */
+    REQUEST_HEAD_BYTES = 512,
+    RECORD_HEAD_BYTES = 36, /* librdkafka counts as much for each record. */
+};
+
+static int64_t setting(const Producer *producer, const char *key) {
+    return client_config_number(producer->client.config, ROLE_PRODUCE, key);
+}
+
+static void take_report(Client *client, const rd_kafka_message_t *report) {
+    const Producer *producer = (Producer *)client;
+    if (!backlog_settle(report)->undelivered && producer->hurrying) rd_kafka_yield(client->handle);
+}
+
+static void schedule_survey(Producer *producer) {
+    producer->survey_at_ms =
+        clock_steady_ms() + setting(producer, "topic.metadata.refresh.interval.ms");
+}
 
 Status producer_open(Producer *producer, const ClientConfig *config,
                      const ConnectorContext *context, const Setting *extra, Error *err) {
-    TRY(client_open(&producer->client, config, context, ROLE_PRODUCE, extra, err));
-    return client_reach(&producer->client, err);
+    Client *client = &producer->client;
+    TRY(client_open(client, config, context, ROLE_PRODUCE, extra, err));
+    client->take_report = take_report;
+    client_wake_on(client, client->events);
+    int64_t largest_bytes = setting(producer, "message.max.bytes");
+    int64_t request_bytes = MIN(setting(producer, "batch.size"), largest_bytes);
+    producer->backlogs = (Backlogs){
+        .linger_ns = setting(producer, "linger.ms") * 1000000,
+        .request_bytes = (size_t)MAX(request_bytes - REQUEST_HEAD_BYTES, request_bytes / 2),
+        .request_records = (size_t)setting(producer, "batch.num.messages"),
+    };
+    producer->largest_record_bytes = (size_t)largest_bytes;
+    producer->most_bytes = (size_t)setting(producer, "queue.buffering.max.kbytes") << 10;
+    producer->most_records = (size_t)setting(producer, "queue.buffering.max.messages");
+    schedule_survey(producer);
+    return client_reach(client, err);
 }
 
 void producer_close(Producer *producer) {
@@ -20,93 +55,155 @@ void producer_close(Producer *producer) {
         rd_kafka_poll(producer->client.handle, 0);
     }
     for (size_t i = 0; i < producer->topics.count; i++)
-        rd_kafka_topic_destroy(producer->topics.items[i]);
+        rd_kafka_topic_destroy(producer->topics.items[i]->handle);
     client_close(&producer->client);
-    arena_free(&producer->held_arena);
+    for (size_t i = 0; i < producer->topics.count; i++) destination_free(producer->topics.items[i]);
     arena_free(&producer->arena);
 }
 
-Status producer_add_topic(Producer *producer, const char *name, rd_kafka_topic_t **out,
-                          Error *err) {
-    EmbeddedKafka *embedded = producer->client.context->embedded_kafka;
-    if (embedded) embedded_kafka_create_topic(embedded, name);
-    *out = rd_kafka_topic_new(producer->client.handle, name, NULL);
-    if (!*out) return client_fail("use a topic", rd_kafka_last_error(), NULL, err);
-    LIST_PUSH(&producer->arena, &producer->topics, *out);
-    return cluster_ensure_topic(&producer->client, *out, err);
-}
-
-rd_kafka_topic_t *producer_add_internal_topic(Producer *producer, const char *name) {
-    rd_kafka_topic_conf_t *conf = rd_kafka_default_topic_conf_dup(producer->client.handle);
-    rd_kafka_topic_conf_set(conf, "compression.codec", "lz4", NULL, 0);
-    rd_kafka_topic_t *topic = rd_kafka_topic_new(producer->client.handle, name, conf);
+static Destination *add_destination(Producer *producer, rd_kafka_topic_t *handle) {
+    const char *partitioner =
+        client_config_get(producer->client.config, ROLE_PRODUCE, "partitioner");
+    Destination *topic = ARENA_NEW(&producer->arena, Destination);
+    *topic = (Destination){handle, &producer->backlogs,
+                           .ignores_keys = strcmp(partitioner, "random") == 0,
+                           /* Short jobs must not all write to the same partition. */
+                           .turn = (size_t)clock_steady_ms()};
     LIST_PUSH(&producer->arena, &producer->topics, topic);
     return topic;
 }
 
-static rd_kafka_headers_t *make_headers(const Envelope *envelope) {
-    if (!envelope->header_count) return NULL;
-    rd_kafka_headers_t *headers = rd_kafka_headers_new(envelope->header_count);
-    for (size_t i = 0; i < envelope->header_count; i++) {
-        const Header *header = &envelope->headers[i];
-        rd_kafka_header_add(headers, header->name.data, (ssize_t)header->name.size,
-                            header->value.data, (ssize_t)header->value.size);
+Status producer_add_topic(Producer *producer, const char *name, Destination **out, Error *err) {
+    /* Sinks that share the producer share the backlogs, which keep the order of their records. */
+    for (size_t i = 0; i < producer->topics.count; i++) {
+        *out = producer->topics.items[i];
+        if (strcmp(rd_kafka_topic_name((*out)->handle), name) == 0 && (*out)->has_leader.count)
+            return OK;
     }
-    return headers;
+    Client *client = &producer->client;
+    EmbeddedKafka *embedded = client->context->embedded_kafka;
+    if (embedded) embedded_kafka_create_topic(embedded, name);
+    rd_kafka_topic_t *handle = rd_kafka_topic_new(client->handle, name, NULL);
+    if (!handle) return client_fail("use a topic", rd_kafka_last_error(), NULL, err);
+    *out = add_destination(producer, handle);
+    TRY(destination_survey(*out, client, err));
+    return cluster_reach_leader(client, name, err);
 }
 
-static rd_kafka_resp_err_t enqueue(const Producer *producer, Route route, const Outgoing *record) {
-    rd_kafka_headers_t *headers = make_headers(&record->envelope);
-    int64_t timestamp_ms = MAX(record->envelope.timestamp_ms, 0); /* Zero is the current time. */
-    rd_kafka_resp_err_t code = rd_kafka_producev(
-        producer->client.handle, RD_KAFKA_V_RKT(route.topic), RD_KAFKA_V_PARTITION(route.partition),
-        RD_KAFKA_V_MSGFLAGS(RD_KAFKA_MSG_F_COPY),
-        RD_KAFKA_V_KEY(record->key.data, record->key.size),
-        RD_KAFKA_V_VALUE((void *)record->value.data, record->value.size),
-        RD_KAFKA_V_TIMESTAMP(timestamp_ms), RD_KAFKA_V_HEADERS(headers), RD_KAFKA_V_END);
-    if (code && headers) rd_kafka_headers_destroy(headers);
-    return code;
+Destination *producer_add_internal_topic(Producer *producer, const char *name) {
+    rd_kafka_topic_conf_t *conf = rd_kafka_default_topic_conf_dup(producer->client.handle);
+    rd_kafka_topic_conf_set(conf, "compression.codec", "lz4", NULL, 0);
+    return add_destination(producer, rd_kafka_topic_new(producer->client.handle, name, conf));
 }
 
-static COLD Status fail_send(Producer *producer, Route route, const Outgoing *record,
-                             rd_kafka_resp_err_t code, Error *err) {
+/* Finds added partitions and returning leaders. If that fails, what is known still serves. */
+static void survey_topics(Producer *producer) {
+    for (size_t i = 0; i < producer->topics.count; i++) {
+        Destination *topic = producer->topics.items[i];
+        Error ignored;
+        if (topic->has_leader.count && destination_survey(topic, &producer->client, &ignored) != OK)
+            break;
+    }
+    schedule_survey(producer);
+}
+
+static COLD Status fail_passing(Producer *producer, const Backlog *backlog,
+                                rd_kafka_resp_err_t code, Error *err) {
     /* The refusal may only be the effect of an earlier failure. */
     TRY(client_serve(&producer->client, 0, err));
-    char task[384];
-    snprintf(task, sizeof task, "send a record of %zu bytes to topic %s",
-             record->key.size + record->value.size, rd_kafka_topic_name(route.topic));
+    char task[320];
+    snprintf(task, sizeof task, "send a record to topic %s", rd_kafka_topic_name(backlog->topic));
     client_fail(task, code, NULL, err);
     /* The transaction must be aborted. */
     if (code == RD_KAFKA_RESP_ERR__STATE) err->status = ERR_TRANSIENT;
+    producer->client.failure = *err;
     return err->status;
 }
 
-Status producer_send(Producer *producer, Route route, const Outgoing *record, Error *err) {
-    producer->sent++;
-    if (UNLIKELY(producer->holding)) {
-        Arena *arena = &producer->held_arena;
-        LIST_PUSH(arena, &producer->held, {route, outgoing_copy(arena, record)});
-        return OK;
+/* *is_behind: a request is full, and much of another waits for it. */
+static Status pass_records(Producer *producer, bool *is_behind, Error *err) {
+    TRY(client_serve(&producer->client, 0, err));
+    if (producer->holding) return OK;
+    int64_t now_ns = (int64_t)clock_steady_ns();
+    const Backlogs *all = &producer->backlogs;
+    for (size_t i = producer->waiting.count; i-- > 0;) {
+        Backlog *backlog = producer->waiting.items[i];
+        size_t before = backlog->waiting_records;
+        rd_kafka_resp_err_t code = backlog_pass(backlog, producer->client.handle, now_ns);
+        /* Only records that were held back can overfill librdkafka's queue, and they can wait. */
+        if (code && code != RD_KAFKA_RESP_ERR__QUEUE_FULL)
+            return fail_passing(producer, backlog, code, err);
+        *is_behind |= backlog->waiting_records < before &&
+                      (backlog->waiting_bytes > all->request_bytes / 2 ||
+                       backlog->waiting_records > all->request_records / 2);
+        if (!backlog->waiting_records)
+            producer->waiting.items[i] = producer->waiting.items[--producer->waiting.count];
     }
-    for (;;) {
-        rd_kafka_resp_err_t code = enqueue(producer, route, record);
-        if (LIKELY(!code)) return OK;
-        /* A record larger than the whole buffer would wait for ever. */
-        if (code != RD_KAFKA_RESP_ERR__QUEUE_FULL || !rd_kafka_outq_len(producer->client.handle))
-            return fail_send(producer, route, record, code, err);
-        TRY(client_serve(&producer->client, WAIT_STEP_MS, err));
+    for (size_t i = 0; i < producer->topics.count; i++)
+        destination_note_time(producer->topics.items[i], now_ns);
+    return OK;
+}
+
+/* Has librdkafka send without lingering, and waits until some partition can take more. */
+static Status hurry(Producer *producer, int wait_ms, Error *err) {
+    producer->hurrying = true;
+    rd_kafka_flush(producer->client.handle, wait_ms);
+    producer->hurrying = false;
+    for (size_t i = 0; i < producer->topics.count; i++) {
+        const Destination *topic = producer->topics.items[i];
+        for (size_t id = 0; id < topic->backlogs.count; id++)
+            topic->backlogs.items[id]->leaves_at_ns = 0;
     }
+    return pass_records(producer, &(bool){false}, err);
 }
 
 Status producer_check(Producer *producer, Error *err) {
-    return client_serve(&producer->client, 0, err);
+    if (clock_steady_ms() >= producer->survey_at_ms) survey_topics(producer);
+    bool is_behind = false;
+    TRY(pass_records(producer, &is_behind, err));
+    return is_behind ? hurry(producer, NUDGE_MS, err) : OK;
+}
+
+bool producer_is_full(const Producer *producer) {
+    return producer->backlogs.bytes >= producer->most_bytes ||
+           producer->backlogs.records >= producer->most_records;
+}
+
+static COLD Status refuse(Route route, const Outgoing *record, rd_kafka_resp_err_t code,
+                          Error *err) {
+    char task[384];
+    snprintf(task, sizeof task, "send a record of %zu bytes to topic %s",
+             record->key.size + record->value.size, rd_kafka_topic_name(route.topic->handle));
+    return client_fail(task, code, NULL, err);
+}
+
+static Status make_room(Producer *producer, Error *err) {
+    TRY(producer_check(producer, err));
+    while (producer_is_full(producer)) TRY(hurry(producer, WAIT_STEP_MS, err));
+    return OK;
+}
+
+Status producer_send(Producer *producer, Route route, const Outgoing *record, Error *err) {
+    size_t size = backlog_size_of(record);
+    size_t counted_bytes = MAX(size, record->key.size + record->value.size + RECORD_HEAD_BYTES);
+    if (UNLIKELY(counted_bytes > producer->largest_record_bytes))
+        return refuse(route, record, RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE, err);
+    if (UNLIKELY(record->value.size > producer->most_bytes))
+        return refuse(route, record, RD_KAFKA_RESP_ERR__QUEUE_FULL, err);
+    if (UNLIKELY(producer_is_full(producer)) && !producer->holding) TRY(make_room(producer, err));
+
+    Backlog *backlog = route.partition == RD_KAFKA_PARTITION_UA
+                           ? destination_choose(route.topic, record->key, size)
+                           : destination_partition(route.topic, route.partition);
+    if (!backlog->waiting_records) LIST_PUSH(&producer->arena, &producer->waiting, backlog);
+    backlog_add(backlog, record, size);
+    producer->sent++;
+    return OK;
 }
 
 Status producer_flush(Producer *producer, Error *err) {
-    for (bool done = false; !done;) {
-        done = rd_kafka_flush(producer->client.handle, WAIT_STEP_MS) == RD_KAFKA_RESP_ERR_NO_ERROR;
-        TRY(producer_check(producer, err));
-    }
+    TRY(producer_release(producer, err));
+    while (producer->backlogs.records) TRY(hurry(producer, WAIT_STEP_MS, err));
     return OK;
 }
 
@@ -116,11 +213,5 @@ void producer_hold(Producer *producer) {
 
 Status producer_release(Producer *producer, Error *err) {
     producer->holding = false;
-    for (size_t i = 0; i < producer->held.count; i++) {
-        const HeldRecord *held = &producer->held.items[i];
-        TRY(producer_send(producer, held->route, &held->record, err));
-    }
-    producer->held = (__typeof__(producer->held)){0};
-    arena_reset(&producer->held_arena);
-    return OK;
+    return producer_check(producer, err);
 }

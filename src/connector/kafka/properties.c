@@ -6,7 +6,8 @@
 
 #define PREFIX "properties."
 
-/* Java's defaults where librdkafka's differ, and limits that keep a job's memory small. */
+/* Java's defaults where librdkafka's differ, limits that keep a job's memory small, and values that
+ * weir itself goes by. */
 static const Setting defaults[] = {
     {"client.id", "weir", ROLE_ANY},
     {"socket.nagle.disable", "true", ROLE_ANY},
@@ -29,6 +30,10 @@ static const Setting defaults[] = {
     {"message.max.bytes", "1000", ROLE_FETCH}, /* Only a floor for fetch.max.bytes. */
     {"partitioner", "murmur2_random", ROLE_PRODUCE},
     {"message.max.bytes", "1048576", ROLE_PRODUCE},
+    {"linger.ms", "5", ROLE_PRODUCE},
+    {"batch.size", "1000000", ROLE_PRODUCE},
+    {"batch.num.messages", "10000", ROLE_PRODUCE},
+    {"topic.metadata.refresh.interval.ms", "300000", ROLE_PRODUCE},
     {"message.timeout.ms", "30000", ROLE_PRODUCE},
     {"queue.buffering.max.kbytes", "16384", ROLE_PRODUCE},
     {"queue.buffering.max.messages", "50000", ROLE_PRODUCE},

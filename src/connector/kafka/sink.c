@@ -5,12 +5,12 @@
 #include "connector/kafka/pack.h"
 #include "connector/kafka/shard.h"
 
-/* Records that are held back go out early, or stop the reading, once they take this much. */
+/* Records that are held back go out early once they take this much. */
 enum { MOST_HELD_BYTES = 16 << 20 };
 
 typedef struct {
     Str name;
-    rd_kafka_topic_t *handle;
+    Destination *destination;
 } KnownTopic;
 
 typedef struct {
@@ -45,13 +45,13 @@ static Status find_topic(KafkaSink *kafka, Str name, KnownTopic *out, Error *err
                          str_excerpt(name).text, config->table,
                          topics_describe(&producer->arena, &config->topics));
     out->name = str_of(arena_cstr(&producer->arena, name));
-    TRY(producer_add_topic(producer, out->name.data, &out->handle, err));
+    TRY(producer_add_topic(producer, out->name.data, &out->destination, err));
     LIST_PUSH(&producer->arena, &kafka->topics, *out);
     return OK;
 }
 
 static Status use_topic(KafkaSink *kafka, Str name, Error *err) {
-    if (LIKELY(kafka->topic.handle && str_equal(name, kafka->topic.name))) return OK;
+    if (LIKELY(kafka->topic.destination && str_equal(name, kafka->topic.name))) return OK;
     KnownTopic found = {0};
     TRY(find_topic(kafka, name, &found, err));
     kafka->topic = found;
@@ -61,8 +61,8 @@ static Status use_topic(KafkaSink *kafka, Str name, Error *err) {
 static Status send_record(KafkaSink *kafka, const Outgoing *record, Error *err) {
     int32_t partition = kafka->config->partitioner == PARTITIONER_FIXED ? 0 : RD_KAFKA_PARTITION_UA;
     TRY(use_topic(kafka, record->topic, err));
-    return producer_send(&kafka->outlet->producer, (Route){kafka->topic.handle, partition}, record,
-                         err);
+    return producer_send(&kafka->outlet->producer, (Route){kafka->topic.destination, partition},
+                         record, err);
 }
 
 static Status send_rows(KafkaSink *kafka, const Outgoing *records, size_t count, Error *err) {
@@ -102,7 +102,7 @@ static Status idle(Sink *sink, Error *err) {
     if (kafka->latest.records.count && clock_steady_ms() >= kafka->flush_at_ms)
         TRY(explained(kafka, send_latest(kafka, err), err));
     Producer *producer = &kafka->outlet->producer;
-    sink->wants_commit = arena_used_bytes(&producer->held_arena) >= MOST_HELD_BYTES;
+    sink->wants_commit = producer->holding && producer_is_full(producer);
     return explained(kafka, producer_check(producer, err), err);
 }
 
@@ -136,8 +136,7 @@ static Status commit(Sink *sink, const Barrier *barrier, Error *err) {
 
 static size_t unacknowledged(Sink *sink) {
     const KafkaSink *kafka = (KafkaSink *)sink;
-    return (size_t)rd_kafka_outq_len(kafka->outlet->producer.client.handle) +
-           kafka->latest.records.count;
+    return kafka->outlet->producer.backlogs.records + kafka->latest.records.count;
 }
 
 static Status recover(Sink *sink, Barrier *committed, Error *err) {

@@ -42,7 +42,7 @@ static const char *within_timeout(const Transactions *transactions, const Client
 static Status choose_marked(Transactions *transactions, const KafkaConfig *config, Error *err) {
     Producer *producer = transactions->producer;
     const StringList *names = &config->topics.names;
-    rd_kafka_topic_t *topic = NULL;
+    Destination *topic = NULL;
     for (size_t i = 0; i < names->count; i++)
         TRY(producer_add_topic(producer, names->items[i], &topic, err));
     PartitionList all;

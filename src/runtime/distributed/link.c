@@ -33,13 +33,20 @@ Status link_open(Link *link, const Site *site, size_t index, const _Atomic bool 
     return OK;
 }
 
+static void wake_through(Link *link, int wake_fd) {
+    const Client *client = &link->outlet.producer.client;
+    link->context.wake_fd = wake_fd;
+    if (client->handle) client_wake_on(client, client->events);
+}
+
 Status link_open_reader(Link *link, const ConnectorContext *context, Error *err) {
-    link->context.wake_fd = context->wake_fd;
+    wake_through(link, context->wake_fd);
     return fetcher_open(&link->site->client, context, (WantedParts){.keys = true}, &link->fetcher,
                         err);
 }
 
 void link_close_reader(Link *link) {
+    wake_through(link, -1);
     fetcher_close(link->fetcher);
     link->fetcher = NULL;
 }

@@ -10,7 +10,7 @@ typedef struct {
     KafkaShard shard;
     ConnectorContext context; /* Its `stopping` is set once the shard is stopped or taken away. */
     Outlet outlet;
-    rd_kafka_topic_t *topics[INTERNAL_TOPICS];
+    Destination *topics[INTERNAL_TOPICS];
     Fetcher *fetcher;
     Feed feeds[INTERNAL_TOPICS]; /* The shard's partition of each. */
 } Link;

@@ -1,0 +1,70 @@
+#include "connector/kafka/destination.h"
+
+#include "connector/kafka/cluster.h"
+
+void destination_free(Destination *topic) {
+    for (size_t i = 0; i < topic->backlogs.count; i++) backlog_free(topic->backlogs.items[i]);
+    arena_free(&topic->arena);
+}
+
+Backlog *destination_partition(Destination *topic, int32_t partition) {
+    while (UNLIKELY(topic->backlogs.count <= (size_t)partition)) {
+        Backlog *backlog = ARENA_NEW(&topic->arena, Backlog);
+        *backlog =
+            (Backlog){topic->all, topic->handle, .partition = (int32_t)topic->backlogs.count};
+        LIST_PUSH(&topic->arena, &topic->backlogs, backlog);
+    }
+    return topic->backlogs.items[partition];
+}
+
+Status destination_survey(Destination *topic, Client *client, Error *err) {
+    Arena scratch = {0};
+    const rd_kafka_metadata_topic_t *found = NULL;
+    Status status = cluster_describe_topic(client, topic->handle, &scratch, &found, err);
+    if (status == OK) {
+        topic->has_leader.count = 0;
+        for (int i = 0; i < found->partition_cnt; i++)
+            LIST_PUSH(&topic->arena, &topic->has_leader, false);
+        for (int i = 0; i < found->partition_cnt; i++) {
+            size_t id = (size_t)found->partitions[i].id;
+            if (id < topic->has_leader.count)
+                topic->has_leader.items[id] = found->partitions[i].leader >= 0;
+        }
+        destination_partition(topic, found->partition_cnt - 1);
+    }
+    arena_free(&scratch);
+    return status;
+}
+
+/* Of equals, each has its turn. */
+static size_t least_loaded(const Destination *topic) {
+    size_t count = topic->has_leader.count, best = (topic->turn + 1) % count, least = SIZE_MAX;
+    for (size_t step = 1; step <= count && least; step++) {
+        size_t id = (topic->turn + step) % count;
+        const Backlog *backlog = topic->backlogs.items[id];
+        size_t load = backlog->waiting_records + backlog->undelivered;
+        if (!topic->has_leader.items[id] || load >= least) continue;
+        best = id;
+        least = load;
+    }
+    return best;
+}
+
+Backlog *destination_choose(Destination *topic, Str key, size_t size) {
+    if (key.data && !topic->ignores_keys)
+        return topic->backlogs.items[rd_kafka_msg_partitioner_murmur2(
+            topic->handle, key.data, key.size, (int32_t)topic->has_leader.count, NULL, NULL)];
+    topic->sticky_bytes += size;
+    if (UNLIKELY(!topic->sticky || topic->sticky_bytes > topic->all->request_bytes ||
+                 ++topic->sticky_records > topic->all->request_records)) {
+        topic->turn = least_loaded(topic);
+        topic->sticky = topic->backlogs.items[topic->turn];
+        topic->sticky_bytes = size;
+        topic->sticky_records = 1;
+    }
+    return topic->sticky;
+}
+
+void destination_note_time(Destination *topic, int64_t now_ns) {
+    if (topic->sticky && now_ns >= topic->sticky->leaves_at_ns) topic->sticky = NULL;
+}
