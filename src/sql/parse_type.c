@@ -1,4 +1,5 @@
 /* parse_type.c: data types. */
+#include "base/name_map.h"
 #include "sql/grammar.h"
 
 enum { MAX_FIELDS = 10000 };
@@ -41,13 +42,13 @@ static const Type *parse_time(Parser *p, TypeKind kind) {
 
 static const Type *parse_row(Parser *p) {
     LIST(Field) fields = {0};
+    NameMap names = {0};
     if (parser_accept(p, "<>")) return type_make(p->arena, (Type){.kind = TYPE_ROW});
     const char *closer = parser_accept(p, "(") ? ")" : ">";
     if (closer[0] == '>') parser_expect(p, "<");
     do {
         AstName name = parser_column_name(p);
-        if (type_find_field(&(Type){.fields = fields.items, .field_count = fields.count},
-                            name.text) >= 0)
+        if (name_map_put(p->arena, &names, name.text, 0) >= 0)
             parser_fail(p, name.span, "the field `%s` is defined twice", name.text);
         if (fields.count == MAX_FIELDS)
             parser_fail(p, name.span, "a ROW may have at most %d fields", MAX_FIELDS);
