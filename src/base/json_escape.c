@@ -1,6 +1,6 @@
 #include "base/json_escape.h"
 
-#include "base/json_units.h"
+#include "base/json_escape_parts.h"
 
 #include <unistr.h>
 
@@ -41,15 +41,17 @@ static inline char *write_utf8(char *out, uint32_t character) {
 }
 
 char *json_unescape(char *out, Str text) {
-    const char *end = text.data + text.size;
-    for (const char *at = text.data; at < end;) {
-        SimdBlock block = simd_load(at);
-        simd_store(out, block);
-        uint64_t stops = simd_mask(simd_equal(block, '\\')) | UINT64_C(1) << SIMD_BYTES;
-        size_t plain = MIN((size_t)__builtin_ctzll(stops), (size_t)(end - at));
-        out += plain;
-        at += plain;
-        while (at < end && *at == '\\') {
+    static const Needle backslash = EVERY('\\');
+    const char *at = text.data, *end = at + text.size;
+    while (at < end) {
+        const char *block = at;
+        size_t size = MIN((size_t)(end - at), BLOCK_BYTES);
+        Bits stops = bits_of(equal(block_load(block), &backslash)) & first_bits_of(size);
+        for (; stops; stops &= stops - 1) {
+            const char *escape = block + __builtin_ctzll(stops);
+            if (escape < at) continue;
+            out = copy_run(out, at, escape);
+            at = escape;
             if (at[1] == 'u') {
                 out = write_utf8(out, read_character(&at, end));
             } else {
@@ -57,6 +59,9 @@ char *json_unescape(char *out, Str text) {
                 at += 2;
             }
         }
+        if (at >= block + size) continue;
+        out = copy_run(out, at, block + size);
+        at = block + size;
     }
     return out;
 }
@@ -67,7 +72,7 @@ Str json_unescape_into(Buffer *scratch, Str text) {
 }
 
 Str json_unescape_copy(Arena *arena, Str text) {
-    char *start = arena_alloc(arena, text.size + SIMD_BYTES);
+    char *start = arena_alloc(arena, text.size + READ_PADDING);
     return (Str){start, (size_t)(json_unescape(start, text) - start)};
 }
 

@@ -1,7 +1,6 @@
 #include "base/json_escape.h"
 
-#include "base/block.h"
-#include "base/json_units.h"
+#include "base/json_escape_parts.h"
 #include "base/utf8.h"
 
 #include <unistr.h>
@@ -27,11 +26,6 @@ static char *write_character(char *out, uint32_t character, bool escape_suppleme
     return write_unit(out, LOW_SURROGATES + character % (1 << SURROGATE_BITS));
 }
 
-static ALWAYS_INLINE void copy_block(char *out, const char *from) {
-    for (size_t at = 0; at < BLOCK_BYTES; at += SIMD_BYTES)
-        simd_store(out + at, simd_load(from + at));
-}
-
 /* The bytes to escape, and those above `last_plain`. */
 static ALWAYS_INLINE Bits find_stops(const char *text, uint8_t last_plain) {
     Bits stops = 0;
@@ -49,12 +43,11 @@ void SIMD_NAME(json_escape)(Buffer *out, Str text, bool escape_supplementary) {
     while (text.size) {
         char *at = buffer_reserve(out, (BLOCK_BYTES + 2) * (size_t)UNIT_ESCAPE_BYTES + BLOCK_BYTES);
         size_t size = MIN(text.size, BLOCK_BYTES), done = 0;
-        Bits stops = find_stops(text.data, last_plain) & UINT64_MAX >> (BLOCK_BYTES - size);
+        Bits stops = find_stops(text.data, last_plain) & first_bits_of(size);
         for (; stops; stops &= stops - 1) {
             size_t stop = first_bit(stops);
             if (stop < done) continue;
-            copy_block(at, text.data + done);
-            at += stop - done;
+            at = copy_run(at, text.data + done, text.data + stop);
             const uint8_t *byte = (const uint8_t *)text.data + stop;
             if (LIKELY(LETTER_OF_BYTE[*byte])) {
                 *at++ = '\\';
@@ -67,8 +60,7 @@ void SIMD_NAME(json_escape)(Buffer *out, Str text, bool escape_supplementary) {
             }
         }
         size = MAX(size, done);
-        copy_block(at, text.data + done);
-        buffer_commit(out, at + size - done);
+        buffer_commit(out, copy_run(at, text.data + done, text.data + size));
         text = str_from(text, size);
     }
 }

@@ -180,7 +180,7 @@ static void cut_records(Lines lines, Str *restrict out) {
 
 /* Two neighbouring starts become the two halves of a Str. */
 static void cut_fields(Lines lines, size_t column, Str *restrict out) {
-    typedef uint32_t Starts __attribute__((vector_size(2 * sizeof(uint32_t))));
+    typedef uint32_t Starts __attribute__((vector_size(sizeof(Str))));
     typedef uint64_t Halves __attribute__((vector_size(sizeof(Str))));
     const Halves origin = {(uintptr_t)lines.text, UINT64_MAX};
     const uint32_t *start = lines.starts + column;
@@ -188,8 +188,8 @@ static void cut_fields(Lines lines, size_t column, Str *restrict out) {
     for (size_t row = 0; row < lines.count; row++, start += lines.columns) {
         Starts starts;
         memcpy(&starts, start, sizeof starts);
-        starts -= (Starts)((uint64_t)starts << 32);
-        Halves field = __builtin_convertvector(starts, Halves) + origin;
+        starts -= (Starts)((Halves)starts << 32);
+        Halves field = (Halves)(Starts){starts[0], 0, starts[1], 0} + origin;
         memcpy(&out[row], &field, sizeof field);
     }
 }
