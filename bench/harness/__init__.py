@@ -1,1 +1,1 @@
-"""The benchmark behind bench/compare. docs/benchmarks.md gives the method."""
+"""The benchmark behind bench/compare. docs/performance.md gives the method."""

@@ -75,7 +75,7 @@ class Trial:
             if best.cpu_s > costs[few[-1]].cpu_s:
                 self.result.timings[name] = Timing(rows, best.less(costs[few[-1]]))
             else:
-                self.result.notes[name] = "the input is too small to time it on"
+                self.result.notes[name] = "needs a larger input to be timed"
         if self._writes_files:
             self.outputs["flink"] = flink.written_table(runs["flink"][-1], workload.sink)
         else:

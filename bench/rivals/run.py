@@ -24,8 +24,8 @@ def timed() -> Iterator[None]:
 def run_duckdb(script: str) -> None:
     import duckdb
 
-    settings = {"threads": 1, "preserve_insertion_order": False}
-    with duckdb.connect(config=settings) as connection, timed():
+    connection = duckdb.connect(config={"threads": 1, "preserve_insertion_order": False})
+    with connection, timed():
         connection.execute(script)
 
 
