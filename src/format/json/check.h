@@ -40,12 +40,12 @@ static ALWAYS_INLINE const char *digits_end(const char *at, const char *end) {
     do {
         count = digits_scan_word(at, &unused);
         at += count;
-    } while (count == sizeof unused && at < end);
+    } while (UNLIKELY(count == sizeof unused) && at < end);
     at = MIN(at, end);
     return at > start || at == end ? at : NULL;
 }
 
-static const char *number_end(const char *at, const char *end) {
+static ALWAYS_INLINE const char *number_end(const char *at, const char *end) {
     at += *at == '-';
     at = at < end && *at == '0' ? at + 1 : digits_end(at, end);
     if (at && at < end && *at == '.') at = digits_end(at + 1, end);
@@ -54,37 +54,48 @@ static const char *number_end(const char *at, const char *end) {
     return digits_end(at + (at < end && (*at == '+' || *at == '-')), end);
 }
 
-static ALWAYS_INLINE const char *literal_end(const char *at, const char *end, Str literal) {
-    if (LIKELY((size_t)(end - at) >= literal.size))
-        return memcmp(at, literal.data, literal.size) == 0 ? at + literal.size : NULL;
-    return memcmp(at, literal.data, (size_t)(end - at)) == 0 ? end : NULL;
+/* No branch asks which of the three it is, since true and false come in any order. */
+static ALWAYS_INLINE const char *literal_end(const char *at, const char *end) {
+    static const struct {
+        char text[sizeof(uint64_t)];
+        size_t size;
+    } LITERALS[4] = {
+        ['f' / 8 % 4] = {"false", 5}, ['n' / 8 % 4] = {"null", 4}, ['t' / 8 % 4] = {"true", 4}};
+    size_t which = (uint8_t)*at / 8 % 4;
+    uint64_t found, wanted;
+    memcpy(&found, at, sizeof found);
+    memcpy(&wanted, LITERALS[which].text, sizeof wanted);
+    size_t size = MIN(LITERALS[which].size, (size_t)(end - at));
+    return size && !((found ^ wanted) << (64 - 8 * size)) ? at + size : NULL;
 }
 
 /* The end of the number, true, false or null at `at`, or NULL if the word is something else. */
-static const char *word_end(const char *at, const char *end) {
-    switch (*at) {
-    case 't': at = literal_end(at, end, STR("true")); break;
-    case 'f': at = literal_end(at, end, STR("false")); break;
-    case 'n': at = literal_end(at, end, STR("null")); break;
-    default: at = number_end(at, end);
-    }
-    if (!at || at == end) return at;
-    return *at == ',' || (*at | 0x20) == '}' || json_is_space(*at) ? at : NULL;
+static ALWAYS_INLINE const char *word_end(const char *at, const char *end) {
+    static const bool MAY_FOLLOW[256] = {[','] = true,  ['}'] = true,  [']'] = true, [' '] = true,
+                                         ['\n'] = true, ['\r'] = true, ['\t'] = true};
+    at = *at > '9' ? literal_end(at, end) : number_end(at, end);
+    return at && (at == end || MAY_FOLLOW[(uint8_t)*at]) ? at : NULL;
 }
 
 /* Checks each word that has a `suspect` byte, and returns the first such byte of a bad one. */
 static NOINLINE Bits find_bad_word(const char *block, const char *end, Bits suspects, Bits words,
                                    const char **checked) {
+    const char *done = *checked;
     while (suspects) {
         Bits suspect = suspects & -suspects;
-        const char *start = block + first_bit(suspect);
-        if (start >= *checked) {
-            while (is_digit(start[-1])) start--;
-            *checked = word_end(start, end);
-            if (!*checked) return suspect;
+        if (block + first_bit(suspect) >= done) {
+            Bits others_before = ~words & (suspect - 1);
+            const char *start = block;
+            if (LIKELY(others_before))
+                start += BLOCK_BYTES - __builtin_clzll(others_before);
+            else
+                while (is_digit(start[-1])) start--;
+            done = word_end(start, end);
+            if (UNLIKELY(!done)) return suspect;
         }
         suspects &= words + suspect; /* The carry clears the rest of this word. */
     }
+    *checked = done;
     return 0;
 }
 

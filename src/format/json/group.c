@@ -13,7 +13,7 @@ static void add_tracks(JsonGroup *group, const JsonNode *row, const JsonTrack *p
         *track = (JsonTrack){
             .place = &row->keys->places[i + 1], .node = &row->children[i], .parent = parent};
         if (track->node->keys) add_tracks(group, track->node, track);
-        track->span = (size_t)(group->tracks_end - track);
+        track->inner = (size_t)(group->tracks_end - track) - 1;
     }
 }
 

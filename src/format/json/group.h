@@ -28,7 +28,7 @@ struct JsonTrack {
     JsonLineSet present;
     uint32_t colons[JSON_GROUP_LINES]; /* In the lines that have it: its index among the tokens. */
     const JsonToken *const *place;     /* Where a walk notes it. */
-    size_t span;                       /* Itself, and those inside it. */
+    size_t inner;                      /* How many tracks lie inside it. */
     JsonNode *node;
     const JsonTrack *parent; /* NULL for a column of the table. */
     Column *column;

@@ -56,19 +56,19 @@ static JsonKnownShape *spare_shape(JsonGroup *group) {
     return group->shapes[group->last_fit];
 }
 
-static const JsonToken *walk_line(JsonGroup *group, size_t line) {
+static ALWAYS_INLINE const JsonToken *walk_line(JsonGroup *group, size_t line) {
     JsonWalk *walk = &group->reader->walk;
     const JsonToken *end = SIMD_NAME(json_walk)(walk, group->reader->keys, group->lines[line]);
     if (UNLIKELY(!end)) return NULL;
     const char *text = walk->index.text;
     const JsonToken *tokens = walk->index.tokens;
-    for (JsonTrack *track = group->tracks, *last = group->tracks_end; track < last;) {
+    JsonLineSet bit = (JsonLineSet)1 << line;
+    for (JsonTrack *track = group->tracks, *last = group->tracks_end; track < last; track++) {
         const JsonToken *colon = *track->place;
-        if (colon) {
-            track->colons[line] = (uint32_t)(colon - tokens);
-            track->present |= (JsonLineSet)1 << line;
-        }
-        track += colon && text[colon[1]] == '{' ? 1 : track->span;
+        track->colons[line] = (uint32_t)(((uintptr_t)colon - (uintptr_t)tokens) / sizeof *colon);
+        track->present |= colon ? bit : 0;
+        /* The places inside a ROW are stale unless its value is an object. */
+        if (track->inner && (!colon || text[colon[1]] != '{')) track += track->inner;
     }
     return end;
 }

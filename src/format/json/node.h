@@ -23,8 +23,7 @@ typedef Status JsonRead(JsonReader *reader, JsonNode *node, JsonValue value, Col
     X(string, Str)                                                                                 \
     X(boolean, int8_t)                                                                             \
     X(tinyint, int8_t)                                                                             \
-    X(smallint, int16_t) X(int, int32_t) X(bigint, int64_t) X(double, double)                      \
-        X(timestamp3, int64_t)
+    X(smallint, int16_t) X(int, int32_t) X(bigint, int64_t) X(double, double) X(timestamp3, int64_t)
 
 #define JSON_NAME_PLAIN(name, T) JSON_PLAIN_##name,
 typedef enum { JSON_NOT_PLAIN, JSON_PLAIN_KINDS(JSON_NAME_PLAIN) } JsonPlain;

@@ -34,15 +34,20 @@ static ALWAYS_INLINE bool ends_value(const char *end) {
     return end && *end != '.' && (*end | 0x20) != 'e';
 }
 
-/* Up to eight digits without a sign, which fill the room between two tokens, come first. */
-static ALWAYS_INLINE bool plain_bigint(const char *text, JsonNode *node, JsonValue value,
-                                       int64_t *slot) {
-    (void)node;
+/* Most numbers have no sign, and fill a room of at most eight bytes before the next token. This
+ * gives such a room with '0' taken off each byte and zeros in front; or one with no digits. */
+static ALWAYS_INLINE uint64_t short_room(const char *text, JsonValue value) {
     size_t size = (size_t)(text + value.token[1] - value.start);
     uint64_t word;
     memcpy(&word, value.start, sizeof word);
-    word = (word ^ DIGIT_ZEROS) << (64 - 8 * size) % 64;
-    if (LIKELY(size - 1 < sizeof word && !digits_others(word))) {
+    return LIKELY(size - 1 < sizeof word) ? (word ^ DIGIT_ZEROS) << (64 - 8 * size) : UINT64_MAX;
+}
+
+static ALWAYS_INLINE bool plain_bigint(const char *text, JsonNode *node, JsonValue value,
+                                       int64_t *slot) {
+    (void)node;
+    uint64_t word = short_room(text, value);
+    if (LIKELY(!digits_others(word))) {
         *slot = (int64_t)digits_gather(word);
         return true;
     }
@@ -63,7 +68,15 @@ PLAIN_NARROW_INTEGER(int, int32_t)
 
 static ALWAYS_INLINE bool plain_double(const char *text, JsonNode *node, JsonValue value,
                                        double *slot) {
-    (void)text, (void)node;
+    (void)node;
+    uint64_t word = short_room(text, value);
+    uint64_t point = digits_others(word) >> 7; /* Its lowest bit, if it is the only other byte. */
+    if (LIKELY(point && !(point & (point - 1)) && (word & point * 0xff) == point * ('.' ^ '0'))) {
+        uint64_t digits = (word & -point << 8) | (word & (point - 1)) << 8;
+        *slot = (double)(int64_t)digits_gather(digits) /
+                EXACT_POWERS_OF_TEN[__builtin_clzll(point) / 8];
+        return true;
+    }
     return ends_value(double_scan(value.start, slot));
 }
 

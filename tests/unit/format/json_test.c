@@ -146,8 +146,17 @@ static void add_container(Fixture *f, const Type *type) {
 static void add_value(Fixture *f, const Type *type) {
     static const char *const integers[] = {
         "0", "-0", "7", "10", "-12345678", "123456789012", "-9223372036854775808"};
-    static const char *const doubles[] = {
-        "0.0", "-0.5", "10.01", "1e3", "2.5E-7", "0e+1", "0.1234567890123456789012"};
+    static const char *const doubles[] = {"0.0",
+                                          "-0.5",
+                                          "10.01",
+                                          "0.123456",
+                                          "123456.7",
+                                          "1234567.8",
+                                          "12",
+                                          "1e3",
+                                          "2.5E-7",
+                                          "0e+1",
+                                          "0.1234567890123456789012"};
     if (!below(f, 10)) {
         buffer_add_cstr(&f->text, "null");
     } else if (type_is_nested(type)) {
@@ -192,7 +201,7 @@ static void assert_same(const Column *column, size_t row, json_t *json) {
     } else if (type->kind == TYPE_BOOLEAN) {
         assert_int_equal(COLUMN_VALUES(int8_t, column)[row], json_is_true(json));
     } else if (type->kind == TYPE_DOUBLE) {
-        assert_true(COLUMN_VALUES(double, column)[row] == json_real_value(json));
+        assert_true(COLUMN_VALUES(double, column)[row] == json_number_value(json));
     } else {
         assert_int_equal(COLUMN_VALUES(int64_t, column)[row], json_integer_value(json));
     }
