@@ -103,10 +103,12 @@ static void compare_rows(void *context, const Decoded *rows, int64_t first_posit
     }
 }
 
-/* To libcsv a byte order mark and "sep=" are data, and a blank line never is. */
+/* To libcsv a byte order mark, "sep=" and the zeros of UTF-16 are data, and a blank line never is.
+ */
 static bool is_comparable(const FormatSpec *spec, Str text) {
-    return spec->for_files && spec->row->field_count > 1 && text.size &&
-           (uint8_t)*text.data < 0xef && !memmem(text.data, MIN(text.size, 8), "=", 1);
+    size_t top = MIN(text.size, 8);
+    return spec->for_files && spec->row->field_count > 1 && top && (uint8_t)*text.data < 0xef &&
+           !memchr(text.data, '=', top) && !memchr(text.data, '\0', top);
 }
 
 static void run(Arena *arena, Str input) {

@@ -86,8 +86,9 @@ static Decoder *resume(Decoder *decoder, const Decoding *decoding) {
 
 Outcome decode_file(Arena *arena, const Decoding *decoding, Str bytes, Pace pace) {
     static const Origin origin = {"file", "line"};
-    enum { MOST_STEPS = 24 };
+    enum { MOST_STEPS = 16, BYTES_PER_ROW = 256 }; /* Long inputs would take too many calls. */
     size_t step = MAX(pace.step_bytes, bytes.size / MOST_STEPS);
+    size_t max_rows = MAX(pace.max_rows, pace.resumes ? bytes.size / BYTES_PER_ROW : 0);
     const char *end = bytes.data + bytes.size;
     FileInput in = {&origin, {bytes.data, MIN(step, bytes.size)}, 1, step == SIZE_MAX};
     Transcript transcript = {.decoding = decoding};
@@ -99,7 +100,7 @@ Outcome decode_file(Arena *arena, const Decoding *decoding, Str bytes, Pace pace
         Decoded decoded = {0};
         Error err = {0};
         if (in.bytes.size)
-            status = decoder->read_file(decoder, &in, pace.max_rows, &batch, &decoded, &err);
+            status = decoder->read_file(decoder, &in, max_rows, &batch, &decoded, &err);
         transcribe(&transcript, &decoded, 0, status, &err);
         arena_free(&batch);
         if (status != OK) break;

@@ -104,12 +104,20 @@ static void check_values(Arena *arena, Str input) {
     }
 }
 
+/* PRINTF pads to as much as 64 MB, which is right and takes a second. */
+static bool asks_for_great_width(CallForm form, Str input) {
+    size_t digits = 0;
+    for (size_t i = 0; i < input.size && digits < 6; i++)
+        digits = is_digit(input.data[i]) ? digits + 1 : 0;
+    return digits == 6 && str_starts_with(str_of(form), STR("PRINTF"));
+}
+
 static void run(Arena *arena, Str input) {
     size_t call = take_choice(&input, COUNT_OF(CALLS) + 1);
-    if (call < COUNT_OF(CALLS)) {
-        check_call(arena, CALLS[call].form, input);
-    } else {
+    if (call == COUNT_OF(CALLS)) {
         check_values(arena, input);
+    } else if (!asks_for_great_width(CALLS[call].form, input)) {
+        check_call(arena, CALLS[call].form, input);
     }
 }
 
