@@ -179,6 +179,11 @@ static Status combine_inputs(Operator *op, Error *err) {
 Status operator_watermark(Operator *op, size_t input, int64_t watermark, Error *err) {
     if (watermark <= op->inputs[input].watermark) return OK;
     op->inputs[input].watermark = watermark;
+    /* Inputs move in turn, so the next one usually settles it without a pass over all. */
+    size_t next = input + 1;
+    if (next < op->context.input_count && !op->idle && !op->inputs[next].idle &&
+        op->inputs[next].watermark <= op->watermark && op->watermark != WATERMARK_END)
+        return OK;
     return combine_inputs(op, err);
 }
 
@@ -191,7 +196,7 @@ Status operator_idle(Operator *op, size_t input, bool idle, Error *err) {
 Status operator_end(Operator *op, size_t input, Error *err) {
     TRY(operator_watermark(op, input, WATERMARK_END, err));
     op->inputs[input].ended = true;
-    for (size_t i = 0; i < op->context.input_count; i++)
+    for (size_t i = op->context.input_count; i-- > 0;) /* The last one usually ends last. */
         if (!op->inputs[i].ended) return OK;
     TRY(call_if_wanted(op, op->type->finish, err));
     op->alarm_ms = NO_ALARM;
