@@ -40,8 +40,7 @@ static NOINLINE Str parse_escaped_string(Arena *arena, Str rest, Str *out) {
         if (!escape) return TEXT_NULL;
         size += escape;
     }
-    char *plain = arena_alloc(arena, size);
-    *out = (Str){plain, (size_t)(json_unescape(plain, text_until(rest, size)) - plain)};
+    *out = json_unescape_copy(arena, text_until(rest, size));
     return str_from(rest, size + 1);
 }
 
