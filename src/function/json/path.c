@@ -361,6 +361,8 @@ static bool take_step(const Walk *walk, const JsonStep *step, const JsonNode *no
 /* `branched`: an earlier step could have led to several nodes, so a dead end here is no miss. */
 static void follow(const Walk *walk, const JsonStep *step, const JsonNode *node, bool branched) {
     JsonMatches *matches = walk->matches;
+    if (!matches->visits_left) return;
+    matches->visits_left--;
     if (!step) {
         LIST_PUSH(matches->arena, &matches->nodes, node);
     } else if (!json_is_container(node)) {
@@ -370,8 +372,10 @@ static void follow(const Walk *walk, const JsonStep *step, const JsonNode *node,
     }
 }
 
-void json_path_find(const JsonPath *path, const JsonNode *root, JsonMatches *matches) {
+bool json_path_find(const JsonPath *path, const JsonNode *root, JsonMatches *matches) {
+    matches->visits_left = JSON_PATH_VISITS + JSON_PATH_VISITS_PER_VALUE * root->extent;
     matches->nodes.count = 0;
     matches->missed = false;
     follow(&(Walk){root, matches}, path->steps, root, false);
+    return matches->visits_left;
 }

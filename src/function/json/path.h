@@ -25,6 +25,11 @@ typedef struct {
     Arena *arena;
     LIST(const JsonNode *) nodes;
     bool missed; /* The part of the path that names one place led nowhere. */
+    size_t visits_left;
 } JsonMatches;
 
-void json_path_find(const JsonPath *path, const JsonNode *root, JsonMatches *matches);
+/* Steps such as [0,0] and ..* multiply, so a search may make only so many visits to values. */
+enum { JSON_PATH_VISITS = 10000000, JSON_PATH_VISITS_PER_VALUE = 100 };
+
+/* False if it needs more. */
+MUST_USE bool json_path_find(const JsonPath *path, const JsonNode *root, JsonMatches *matches);

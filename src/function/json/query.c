@@ -78,16 +78,15 @@ static const JsonNode *tree_of(Search *search, size_t row) {
     return trees->roots[row] = arena_copy(call->scratch, root, root->extent * sizeof *root);
 }
 
-static Outcome look_up(Search *search, size_t row) {
+/* `root` is NULL if the path or the document is malformed; otherwise it has been searched. */
+static Outcome outcome_of(Search *search, const JsonNode *root) {
     if (search->path.malformed) return miss(search, "the path is malformed");
-    const JsonNode *root = tree_of(search, row);
     if (!root) return miss(search, "it is not JSON");
     if (root->kind == JSON_KIND_NULL) {
         search->problem = "it is null";
         return OUTCOME_ERROR; /* Even in lax mode, as in Flink. */
     }
     const JsonMatches *matches = &search->matches;
-    json_path_find(&search->path, root, &search->matches);
     bool found = search->path.plural
                      ? search->path.lax || !matches->missed
                      : matches->nodes.count && matches->nodes.items[0]->kind != JSON_KIND_NULL;
@@ -107,7 +106,11 @@ static Status search_row(Search *search, size_t row, Outcome *outcome, Error *er
         TRY(memo_find(call->state, call, row, text_arg(call, 1, row), make_path, &path, err));
         search->path = *(const JsonPath *)path;
     }
-    *outcome = look_up(search, row);
+    const JsonNode *root = search->path.malformed ? NULL : tree_of(search, row);
+    if (root && !json_path_find(&search->path, root, &search->matches))
+        return call_fail(err, row, "the JSON path \"%s\" makes more than %d visits to values",
+                         str_excerpt(text_arg(call, 1, row)).text, JSON_PATH_VISITS);
+    *outcome = outcome_of(search, root);
     return OK;
 }
 
@@ -262,7 +265,7 @@ static void write_matches(Search *search, int brackets) {
     Buffer *text = search->writer.out;
     text->size = 0;
     buffer_append(text, "[[", (size_t)brackets);
-    for (size_t i = 0; i < search->matches.nodes.count; i++) {
+    for (size_t i = 0; i < search->matches.nodes.count && text->size <= TEXT_MAX_BYTES; i++) {
         if (i) buffer_add_char(text, ',');
         json_write(&search->writer, search->matches.nodes.items[i]);
     }
