@@ -1,8 +1,6 @@
 """CREATE TABLE statements for Kafka topics."""
 
-from collections.abc import Mapping
-
-Options = Mapping[str, object]
+from support.tables import Options, create_table
 
 EARLIEST = {"scan.startup.mode": "earliest-offset"}
 BOUNDED = {"scan.bounded.mode": "latest-offset"}
@@ -10,12 +8,9 @@ WHOLE = {**EARLIEST, **BOUNDED}
 
 
 def table(name: str, columns: str, address: str, topic: str | None, *options: Options) -> str:
-    """A JSON table. Later options overrule earlier ones, and None removes one."""
-    merged = {"connector": "kafka", "properties.bootstrap.servers": address}
-    for more in ({"topic": topic, "format": "json"}, *options):
-        merged |= more
-    pairs = ",\n".join(f"  '{k}' = '{v}'" for k, v in merged.items() if v is not None)
-    return f"CREATE TABLE {name} ({columns}) WITH (\n{pairs}\n);\n"
+    """A JSON table."""
+    kafka = {"connector": "kafka", "properties.bootstrap.servers": address}
+    return create_table(name, columns, kafka, {"topic": topic, "format": "json"}, *options)
 
 
 def select_numbers(address: str, topic: str | None, *options: Options) -> str:

@@ -1,6 +1,5 @@
 """Redis in each of its shapes, with a client that shares no code with weir's."""
 
-from collections.abc import Mapping
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
@@ -9,23 +8,17 @@ import redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
+from support.tables import Options, create_table
 from support.waiting import wait_until
 from toolbox.redis import RedisServer, Sentinel
 from toolbox.server import HOST
-
-Options = Mapping[str, object]
 
 DURABLE = {"appendonly": "yes", "appendfsync": "always"}
 SLOTS = 16384
 
 
 def redis_table(name: str, columns: str, command: str, *options: Options) -> str:
-    """Later options overrule earlier ones, and None removes one."""
-    merged: dict[str, object] = {"connector": "redis", "command": command}
-    for more in options:
-        merged |= more
-    pairs = ",\n".join(f"  '{k}' = '{v}'" for k, v in merged.items() if v is not None)
-    return f"CREATE TABLE {name} ({columns}) WITH (\n{pairs}\n);\n"
+    return create_table(name, columns, {"connector": "redis", "command": command}, *options)
 
 
 class Redis(redis.Redis):

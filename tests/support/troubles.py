@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterable
 
 from support.kafka_client import Message
-from support.kafka_tables import Options, table
 from support.process import Weir
+from support.tables import Options, create_table
 
 IMPATIENT = "SET 'weir.diagnosis.patience' = '300 ms';\n"
 TIMED = "ts TIMESTAMP(3), WATERMARK FOR ts AS ts - INTERVAL '5' SECOND"
@@ -33,8 +33,8 @@ def file_table(
     if text:
         (folder / ".draft").write_text(text)
         (folder / ".draft").rename(folder / str(len(list(folder.iterdir()))))
-    on_files = {"connector": "filesystem", "path": name, "properties.bootstrap.servers": None}
-    return table(name, columns, "", None, on_files, *options)
+    on_files = {"connector": "filesystem", "path": name, "format": "json"}
+    return create_table(name, columns, on_files, *options)
 
 
 def assert_says(said: str, *facts: str) -> None:
