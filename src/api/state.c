@@ -142,8 +142,8 @@ static Status inspect(weir_session *session, Arena *arena, StringList paths, con
         for (size_t k = 0; k < manifest.states.count; k++) {
             const StateSummary *state = &manifest.states.items[k];
             add_part(&listing, path, "state", state->name, state->meaning,
-                     arena_printf(arena, "%" PRIu64 " entries in %" PRIu64 " bytes", state->entries,
-                                  state->bytes));
+                     arena_printf(arena, "%" PRIu64 " %s in %" PRIu64 " bytes", state->entries,
+                                  state->entries == 1 ? "entry" : "entries", state->bytes));
         }
         add_tables(&listing, path, "sink", checkpoint.sinks);
     }
