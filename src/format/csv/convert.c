@@ -119,14 +119,23 @@ static Status read_row_slowly(Work *work, size_t row, Error *err) {
                        &work->column, row, err);
 }
 
+/* Where the first has a space before it, the others are likely to. */
+static const Str *without_spaces(const Work *work) {
+    if (!work->count || !work->texts[0].size || *work->texts[0].data != ' ') return work->texts;
+    Str *texts = arena_alloc(work->arena, work->count * sizeof *texts);
+    for (size_t row = 0; row < work->count; row++) texts[row] = str_trim(work->texts[row]);
+    return texts;
+}
+
 /* Reads the numbers that are short and plain, and returns the other rows, or NULL for all. */
 static const uint64_t *read_plain_numbers(Work *work) {
     const CsvConverter *converter = work->converter;
-    if (!type_is_number(work->column.type) || work->rows->any_missing ||
-        field_doubts_points(converter->readers[work->index]))
-        return NULL;
+    const FieldReader *reader = converter->readers[work->index];
+    if (!type_is_number(work->column.type) || work->rows->any_missing) return NULL;
+    char point = field_doubts_points(reader) ? ',' : '.';
+    if (point == ',' && reader->marks.comma != MARK_STARTS_FRACTION) return NULL;
     uint64_t *others = bitmap_make(work->arena, work->count, true);
-    converter->kernels->read_numbers(work->texts, &work->column, others);
+    converter->kernels->read_numbers(without_spaces(work), point, &work->column, others);
     const char *null_literal = converter->config->null_literal;
     if (null_literal && strpbrk(null_literal, "0123456789"))
         for (size_t row = 0; row < work->count; row++)

@@ -7,9 +7,10 @@
 typedef struct {
     CsvScan *scan;
     /* A first try at a column of numbers, one text for each of its rows. It reads most of those
-     * that are a minus, digits and a point in 16 bytes or fewer, and clears their bits in `unread`.
+     * that are a minus, digits and a `point` in 16 bytes or fewer, and clears their bits in
+     * `unread`.
      */
-    void (*read_numbers)(const Str *texts, const Column *column, uint64_t *unread);
+    void (*read_numbers)(const Str *texts, char point, const Column *column, uint64_t *unread);
 } CsvKernels;
 
 extern const CsvKernels csv_kernels_baseline, csv_kernels_avx2, csv_kernels_avx512;

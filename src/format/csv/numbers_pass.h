@@ -67,9 +67,9 @@ typedef struct {
 } Numbers;
 
 /* Takes out the point, if there is one, and says what it divides by. */
-static ALWAYS_INLINE void drop_point(Digits *digits, Digits point, SignedWords count, bool is_long,
-                                     Numbers *out) {
-    const uint64_t points = EACH_BYTE('.' ^ '0');
+static ALWAYS_INLINE void drop_point(Digits *digits, Digits point, char mark, SignedWords count,
+                                     bool is_long, Numbers *out) {
+    const uint64_t points = EACH_BYTE((uint8_t)mark ^ '0');
     Words both = point.head | point.tail;
     Words in_head = is_set(point.head), in_tail = is_set(point.tail);
     Digits ones = {point.head >> 7, point.tail >> 7};
@@ -85,7 +85,8 @@ static ALWAYS_INLINE void drop_point(Digits *digits, Digits point, SignedWords c
 }
 
 /* Unless `is_long`, no text has over eight bytes. */
-static ALWAYS_INLINE Numbers scan_numbers(const Str *texts, bool is_long, bool has_points) {
+static ALWAYS_INLINE Numbers scan_numbers(const Str *texts, char mark, bool is_long,
+                                          bool has_points) {
     Words first = {0}, second = {0};
     SignedWords size = {0};
 #pragma GCC unroll 8
@@ -108,7 +109,7 @@ static ALWAYS_INLINE Numbers scan_numbers(const Str *texts, bool is_long, bool h
     }
     Digits others = {non_digits(digits.head), non_digits(digits.tail)};
     if (has_points) {
-        drop_point(&digits, others, count, is_long, &numbers);
+        drop_point(&digits, others, mark, count, is_long, &numbers);
     } else {
         numbers.failed |= is_set(others.head | others.tail);
     }
@@ -173,10 +174,10 @@ static ALWAYS_INLINE Words store_decimals(Numbers numbers, const Type *type, int
     return numbers.failed | (Words)(factor < 1) | (Words)(unscaled >= limit);
 }
 
-static ALWAYS_INLINE Words read_group(const Str *texts, const Column *column, size_t row,
+static ALWAYS_INLINE Words read_group(const Str *texts, char mark, const Column *column, size_t row,
                                       TypeKind kind, bool is_long) {
     bool has_points = kind == TYPE_DOUBLE || kind == TYPE_FLOAT || kind == TYPE_DECIMAL;
-    Numbers numbers = scan_numbers(texts + row, is_long, has_points);
+    Numbers numbers = scan_numbers(texts + row, mark, is_long, has_points);
     switch (kind) {
     case TYPE_DOUBLE: return store_doubles(numbers, COLUMN_VALUES(double, column) + row);
     case TYPE_FLOAT: return store_floats(numbers, COLUMN_VALUES(float, column) + row);
@@ -191,8 +192,8 @@ static ALWAYS_INLINE Words read_group(const Str *texts, const Column *column, si
 
 /* Inlined with constant arguments, so that each case is a loop without branches. The last group
  * overlaps the one before it. */
-static ALWAYS_INLINE void read_groups(const Str *texts, Column column, TypeKind kind, bool is_long,
-                                      uint64_t *unread) {
+static ALWAYS_INLINE void read_groups(const Str *texts, char mark, Column column, TypeKind kind,
+                                      bool is_long, uint64_t *unread) {
     for (size_t base = 0; base < column.rows; base += 64) {
         const size_t end = MIN(base + 64, column.rows);
         if (end - base < WORD_COUNT) return;
@@ -200,7 +201,8 @@ static ALWAYS_INLINE void read_groups(const Str *texts, Column column, TypeKind 
         for (size_t i = 0; i < WORD_COUNT; i++) lane_bits[i] = UINT64_C(1) << i;
         for (size_t next = base; next < end; next += WORD_COUNT) {
             size_t row = MIN(next, end - WORD_COUNT);
-            read |= (lane_bits & ~read_group(texts, &column, row, kind, is_long)) << (row - base);
+            read |= (lane_bits & ~read_group(texts, mark, &column, row, kind, is_long))
+                    << (row - base);
         }
         uint64_t bits = 0;
         for (size_t i = 0; i < WORD_COUNT; i++) bits |= read[i];
@@ -208,20 +210,20 @@ static ALWAYS_INLINE void read_groups(const Str *texts, Column column, TypeKind 
     }
 }
 
-static ALWAYS_INLINE void read_kind(const Str *texts, Column column, bool is_long,
+static ALWAYS_INLINE void read_kind(const Str *texts, char mark, Column column, bool is_long,
                                     uint64_t *unread) {
     switch (column.type->kind) {
-    case TYPE_TINYINT: read_groups(texts, column, TYPE_TINYINT, is_long, unread); break;
-    case TYPE_SMALLINT: read_groups(texts, column, TYPE_SMALLINT, is_long, unread); break;
-    case TYPE_INT: read_groups(texts, column, TYPE_INT, is_long, unread); break;
-    case TYPE_BIGINT: read_groups(texts, column, TYPE_BIGINT, is_long, unread); break;
-    case TYPE_FLOAT: read_groups(texts, column, TYPE_FLOAT, is_long, unread); break;
-    case TYPE_DOUBLE: read_groups(texts, column, TYPE_DOUBLE, is_long, unread); break;
-    default: read_groups(texts, column, TYPE_DECIMAL, is_long, unread);
+    case TYPE_TINYINT: read_groups(texts, mark, column, TYPE_TINYINT, is_long, unread); break;
+    case TYPE_SMALLINT: read_groups(texts, mark, column, TYPE_SMALLINT, is_long, unread); break;
+    case TYPE_INT: read_groups(texts, mark, column, TYPE_INT, is_long, unread); break;
+    case TYPE_BIGINT: read_groups(texts, mark, column, TYPE_BIGINT, is_long, unread); break;
+    case TYPE_FLOAT: read_groups(texts, mark, column, TYPE_FLOAT, is_long, unread); break;
+    case TYPE_DOUBLE: read_groups(texts, mark, column, TYPE_DOUBLE, is_long, unread); break;
+    default: read_groups(texts, mark, column, TYPE_DECIMAL, is_long, unread);
     }
 }
 
-static void read_numbers(const Str *texts, const Column *column, uint64_t *unread) {
+static void read_numbers(const Str *texts, char mark, const Column *column, uint64_t *unread) {
     if (column->type->kind == TYPE_DECIMAL && column->type->scale >= LONGEST_NUMBER) return;
     size_t total = 0, spare = 0; /* The latter wraps around for a text of over eight bytes. */
     for (size_t row = 0; row < column->rows; row++) {
@@ -229,8 +231,8 @@ static void read_numbers(const Str *texts, const Column *column, uint64_t *unrea
         spare |= 8 - texts[row].size;
     }
     if (spare < 16) {
-        read_kind(texts, *column, false, unread);
+        read_kind(texts, mark, *column, false, unread);
     } else if (total <= LONGEST_NUMBER * column->rows) {
-        read_kind(texts, *column, true, unread);
+        read_kind(texts, mark, *column, true, unread);
     }
 }

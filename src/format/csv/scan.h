@@ -36,7 +36,8 @@ typedef struct {
 } CsvIndex;
 
 static inline bool csv_can_scan(const CsvDialect *dialect) {
-    return dialect->delimiter.size == 1 && !dialect->trims;
+    return dialect->delimiter.size == 1 &&
+           (!dialect->trims || dialect->quote < 0 || dialect->quote > ' ');
 }
 
 /* Adds records from the start of `in` while `rows` has room, and says how many. */

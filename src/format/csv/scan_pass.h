@@ -247,6 +247,8 @@ static void add_rows(const CsvDialect *dialect, const Survey *survey, Lines line
         Str *fields = rows->fields[column] + rows->count;
         cut_fields(lines, column, fields);
         if (survey->has_returns && column + 1 == lines.columns) drop_returns(fields, lines.count);
+        for (size_t row = 0; dialect->trims && row < lines.count; row++)
+            fields[row] = str_trim(fields[row]);
         if (survey->has_quotes) drop_quotes(dialect->quote, fields, lines.count);
         if (survey->has_doubled_quotes) undouble_quotes(dialect, lines, column, fields, arena);
     }

@@ -69,7 +69,8 @@ static void check_scan_against_records(const CsvKernels *kernels) {
         arena_reset(&arena);
         size_t columns = 1 + below(&seed, MAX_COLUMNS);
         CsvDialect dialect = {STR(","), below(&seed, 8) ? '"' : CSV_NO_CHARACTER,
-                              below(&seed, 4) ? CSV_NO_CHARACTER : '\\', !below(&seed, 4), false};
+                              below(&seed, 4) ? CSV_NO_CHARACTER : '\\', !below(&seed, 4),
+                              !below(&seed, 4)};
         Str rest = random_text(&seed, columns, round % 2 ? 8 : 200, &arena);
         rest.size -= below(&seed, MIN(rest.size, 3) + 1);
         while (rest.size) {
@@ -114,7 +115,7 @@ static void scan_agrees_with_the_record_reader(void **state) {
 }
 
 static Str random_number(unsigned *seed, size_t longest, Arena *arena) {
-    static const char others[] = "......-+e /:\xb0\xff";
+    static const char others[] = "....,,,,-+e /:\xb0\xff";
     char *bytes = arena_alloc(arena, 24);
     for (size_t i = 0; i < 24; i++)
         bytes[i] = below(seed, 12) ? '0' + (int)below(seed, 10) : PICK(seed, others);
@@ -137,16 +138,18 @@ static void check_numbers_against_readers(const CsvKernels *kernels) {
     unsigned seed = 4;
     Arena arena = {0};
     for (const Type *type = types; type < types + COUNT_OF(types); type++) {
-        FieldReader reader = field_reader(type, &rules);
         size_t read = 0;
         for (int round = 0; round < 200; round++) {
             arena_reset(&arena);
             Column column = column_flat(&arena, type, below(&seed, 200));
+            FieldReader reader = field_reader(type, &rules);
+            DecimalMark mark = round % 3 ? DECIMAL_POINT : DECIMAL_COMMA;
+            field_reader_spell(&reader, (SpellingOptions){0}, (SpellingClues){mark, ';'}, "csv.");
             Str *texts = ARENA_ARRAY(&arena, Str, column.rows);
             for (size_t row = 0; row < column.rows; row++)
                 texts[row] = random_number(&seed, round % 2 ? 8 : 20, &arena);
             uint64_t *unread = bitmap_make(&arena, column.rows, true);
-            kernels->read_numbers(texts, &column, unread);
+            kernels->read_numbers(texts, mark == DECIMAL_POINT ? '.' : ',', &column, unread);
             for (size_t row = 0; row < column.rows; row++) {
                 if (bitmap_get(unread, row)) continue;
                 int128 expected;
