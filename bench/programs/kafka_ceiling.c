@@ -3,14 +3,12 @@
  *     kafka_ceiling read  SERVERS COUNT FROM      reads so many records
  *     kafka_ceiling write SERVERS COUNT FROM TO   writes FROM's first records over and over
  *     kafka_ceiling copy  SERVERS COUNT FROM TO   does both
- *     kafka_ceiling await SERVERS COUNT TOPIC     waits until so many offsets are committed
  */
 #include "kafka_clients.h"
 
 #include <string.h>
-#include <unistd.h>
 
-enum { REQUEST_BYTES = 900000, REQUEST_RECORDS = 8000, AWAIT_STEP_US = 100000 };
+enum { REQUEST_BYTES = 900000, REQUEST_RECORDS = 8000 };
 
 static const char *const reading[] = {"check.crcs",
                                       "true",
@@ -103,32 +101,12 @@ static void write_records(Mover *mover, char **arguments, long count, bool repea
     require(!rd_kafka_commit_transaction(mover->producer, PATIENCE_MS), "the commit failed");
 }
 
-static void await_offsets(const char *servers, const char *name, long count) {
-    rd_kafka_t *consumer = NULL;
-    rd_kafka_topic_t *topic = open_topic(RD_KAFKA_CONSUMER, servers, name, reading, &consumer);
-    int partitions = count_partitions(consumer, topic);
-    for (int64_t before = -1, still_ms = 0;; usleep(AWAIT_STEP_US)) {
-        int64_t sum = 0;
-        for (int i = 0; i < partitions; i++) {
-            int64_t first = 0, end = 0;
-            if (!rd_kafka_query_watermark_offsets(consumer, name, i, &first, &end, PATIENCE_MS))
-                sum += end;
-        }
-        if (sum >= count) return;
-        still_ms = sum == before ? still_ms + AWAIT_STEP_US / 1000 : 0;
-        before = sum;
-        require(still_ms < PATIENCE_MS, "the topic has stopped growing");
-    }
-}
-
 int main(int count, char **arguments) {
     static Mover mover;
-    require(count >= 5, "usage: kafka_ceiling read|write|copy|await SERVERS COUNT FROM [TO]");
+    require(count >= 5, "usage: kafka_ceiling read|write|copy SERVERS COUNT FROM [TO]");
     const char *mode = arguments[1];
     mover.wanted = strtol(arguments[3], NULL, 10);
-    if (strcmp(mode, "await") == 0) {
-        await_offsets(arguments[2], arguments[4], mover.wanted);
-    } else if (strcmp(mode, "read") == 0) {
+    if (strcmp(mode, "read") == 0) {
         read_records(&mover, arguments[2], arguments[4]);
     } else {
         require(count == 6, "the topic to write to is missing");
