@@ -14,6 +14,7 @@
 typedef uint64_t Ref; /* Zero refers to nothing. */
 
 enum {
+    CACHE_LINE = 64,
     HEAP_PAGE = 4096,
     HEAP_CHUNK = 2 << 20, /* The unit of address translation, and a huge page. */
     HEAP_CHUNK_PAGES = HEAP_CHUNK / HEAP_PAGE,

@@ -1,9 +1,17 @@
 #include "state/index.h"
 
-enum { MOST_UNSHARDED_SLOTS = 1 << 17 };
+enum { MOST_UNSHARDED_SLOTS = 1 << 17, MOVED_SLOTS = 512 };
 
 static void free_slots(Heap *heap, const Shard *shard) {
     if (shard->slots) heap_free(heap, shard->slots, slot_count(shard) * sizeof(Slot));
+}
+
+/* In a shard that has just grown, the first step is nearly always enough, and it has no branch. */
+static ALWAYS_INLINE size_t vacancy(const Slot *slots, size_t mask, Slot slot) {
+    size_t at = home_of(slot, mask);
+    at = (at + (slots[at] != 0)) & mask;
+    while (slots[at]) at = (at + 1) & mask;
+    return at;
 }
 
 static void shard_resize(Heap *heap, Shard *shard, size_t count) {
@@ -11,9 +19,14 @@ static void shard_resize(Heap *heap, Shard *shard, size_t count) {
     const Slot *from = heap_read(heap, old.slots);
     Slot *slots = heap_new(heap, count * sizeof(Slot), &shard->slots);
     shard->mask = count - 1;
-    /* Moving an empty slot too does no harm, and saves a branch that cannot be predicted. */
-    for (size_t i = 0; i < slot_count(&old); i++)
-        slots[vacancy(slots, count - 1, from[i])] = from[i];
+    for (size_t first = 0; first < slot_count(&old); first += MOVED_SLOTS) {
+        /* Leaves the vacancies out without a branch, which could not be predicted. */
+        Slot taken[MOVED_SLOTS];
+        size_t found = 0;
+        for (size_t i = first, end = MIN(first + MOVED_SLOTS, slot_count(&old)); i < end; i++)
+            found += (taken[found] = from[i]) != 0;
+        for (size_t i = 0; i < found; i++) slots[vacancy(slots, count - 1, taken[i])] = taken[i];
+    }
     free_slots(heap, &old);
 }
 
@@ -37,11 +50,12 @@ static void cut_into_shards(Heap *heap, Shard *index) {
     index_free(heap, &whole);
 }
 
-Shard *index_grow(Heap *heap, Shard *index, Slot slot, bool thrifty) {
-    if (index->mask == MOST_UNSHARDED_SLOTS - 1) cut_into_shards(heap, index);
+void index_add(Heap *heap, Shard *index, Slot slot, bool thrifty) {
+    if (index->mask == MOST_UNSHARDED_SLOTS - 1 && shard_is_full(index))
+        cut_into_shards(heap, index);
     Shard *shard = shard_edit(heap, index, slot);
     if (shard_is_full(shard)) shard_grow(heap, shard, thrifty);
-    return shard;
+    index_put(heap, index, shard, vacancy(heap_read(heap, shard->slots), shard->mask, slot), slot);
 }
 
 /* Closes the gap by moving later slots back, so that no tombstones pile up. */

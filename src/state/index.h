@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "base/simd.h"
 #include "state/table.h"
 
 typedef uint64_t Slot;
@@ -17,7 +18,7 @@ enum {
     SHARD_BITS = 8,
     SHARDS = 1 << SHARD_BITS,
     FEWEST_SLOTS = 4,
-    GROUP = 64, /* Lookups in flight at once. */
+    SCAN_SLOTS = 8, /* Looked at in one step. */
 };
 
 #define SHARDED UINT32_MAX /* As the mask of an index. */
@@ -48,26 +49,60 @@ static inline bool shard_is_full(const Shard *shard) {
     return shard->count >= slot_count(shard) / 4 * 3;
 }
 
-static ALWAYS_INLINE size_t vacancy(const Slot *slots, size_t mask, Slot slot) {
-    size_t at = home_of(slot, mask);
-    while (slots[at]) at = (at + 1) & mask;
-    return at;
+/* A search along the slots of a shard, until that next changes. */
+typedef struct {
+    const Slot *slots;
+    uint32_t at, mask;
+} Scan;
+
+static ALWAYS_INLINE Scan scan_begin(const Heap *heap, const Shard *shard, uint64_t hash) {
+    static const Slot NONE[SCAN_SLOTS] = {0};
+    return (Scan){shard->slots ? heap_read(heap, shard->slots) : NONE,
+                  (uint32_t)home_of(hash, shard->mask), shard->mask};
 }
 
-/* The FEWEST_SLOTS slots in which a key most likely is. */
-static ALWAYS_INLINE const Slot *likely_slots(const Heap *heap, const Shard *index, uint64_t hash) {
-    static const Slot NONE[FEWEST_SLOTS] = {0};
-    const Shard *shard = shard_read(heap, index, hash);
-    if (UNLIKELY(!shard->slots)) return NONE;
-    size_t at = MIN(home_of(hash, shard->mask), shard->mask + 1 - FEWEST_SLOTS);
-    return HEAP_READ(Slot, heap, shard->slots) + at;
+static ALWAYS_INLINE void scan_prefetch(Scan scan) {
+    __builtin_prefetch(scan.slots + scan.at);
+    __builtin_prefetch(scan.slots + scan.at + SCAN_SLOTS - 1);
 }
 
-/* Makes room in the full shard of a slot, and returns the shard that the slot now belongs in. A
- * thrifty index grows in smaller steps. */
-Shard *index_grow(Heap *heap, Shard *index, Slot slot, bool thrifty);
+/* How many of SCAN_SLOTS slots come before the first whose tag is zero or that of the hash. */
+static ALWAYS_INLINE uint32_t slots_to_pass(const Slot *slots, uint64_t hash) {
+    typedef uint32_t Halves __attribute__((vector_size(2 * sizeof(Slot))));
+    static_assert(SCAN_SLOTS * sizeof(Slot) <= READ_PADDING, "a scan may start at the last slot");
+    Halves stops[SCAN_SLOTS / 4];
+    for (size_t i = 0; i < COUNT_OF(stops); i++) {
+        Halves first, second;
+        memcpy(&first, slots + 4 * i, sizeof first);
+        memcpy(&second, slots + 4 * i + 2, sizeof second);
+        Halves tags = __builtin_shufflevector(first, second, 1, 3, 5, 7) >> (32 - TAG_BITS);
+        stops[i] = (Halves)((tags == (uint32_t)(hash >> SLOT_REF_BITS)) | (tags == 0));
+    }
+    uint64_t bytes = simd_mask(simd_load(stops)) | (uint64_t)1 << SIMD_BYTES;
+    return (uint32_t)__builtin_ctzll(bytes) / sizeof(uint32_t);
+}
 
-/* Fills a vacancy. */
+/* Moves on to the next slot that is vacant or may be the hash's, and returns it. How far that lies
+ * is random, so a loop over single slots would be mispredicted at about every other search. */
+static ALWAYS_INLINE Slot scan_stop(Scan *scan, uint64_t hash) {
+    for (;;) {
+        uint32_t passed = slots_to_pass(scan->slots + scan->at, hash);
+        scan->at += passed;
+        if (UNLIKELY(scan->at > scan->mask)) {
+            scan->at = 0;
+        } else if (LIKELY(passed < SCAN_SLOTS)) {
+            return scan->slots[scan->at];
+        }
+    }
+}
+
+static ALWAYS_INLINE void scan_pass(Scan *scan) {
+    scan->at = (scan->at + 1) & scan->mask;
+}
+
+/* A thrifty index grows in smaller steps. */
+void index_add(Heap *heap, Shard *index, Slot slot, bool thrifty);
+
 static ALWAYS_INLINE void index_put(Heap *heap, Shard *index, Shard *shard, size_t at, Slot slot) {
     *HEAP_EDIT(Slot, heap, shard->slots + at * sizeof(Slot)) = slot;
     shard->count++;
@@ -75,10 +110,14 @@ static ALWAYS_INLINE void index_put(Heap *heap, Shard *index, Shard *shard, size
     heap->entries++;
 }
 
-static ALWAYS_INLINE void index_add(Heap *heap, Shard *index, Slot slot, bool thrifty) {
+/* As index_add, after a scan for the slot has stopped at a vacancy. */
+static ALWAYS_INLINE void index_fill(Heap *heap, Shard *index, Scan scan, Slot slot, bool thrifty) {
     Shard *shard = shard_edit(heap, index, slot);
-    if (UNLIKELY(shard_is_full(shard))) shard = index_grow(heap, index, slot, thrifty);
-    index_put(heap, index, shard, vacancy(heap_read(heap, shard->slots), shard->mask, slot), slot);
+    if (UNLIKELY(shard_is_full(shard))) {
+        index_add(heap, index, slot, thrifty);
+    } else {
+        index_put(heap, index, shard, scan.at, slot);
+    }
 }
 
 void index_remove(Heap *heap, Shard *index, Slot slot);

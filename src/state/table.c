@@ -2,6 +2,13 @@
 #include "state/budget.h"
 #include "state/index.h"
 
+enum {
+    GROUP = 64,                    /* Lookups in flight at once. */
+    MOST_FETCHED = 4 * CACHE_LINE, /* Bytes of a value. */
+    PAIR = 2 * ROW_WORD,
+    SHORT_KEY = 2 * PAIR,
+};
+
 static Slot slot_make(uint64_t hash, Ref entry) {
     return hash >> SLOT_REF_BITS << SLOT_REF_BITS | entry / HEAP_ALIGNMENT;
 }
@@ -10,51 +17,63 @@ static Ref slot_entry(Slot slot) {
     return (slot << TAG_BITS >> TAG_BITS) * HEAP_ALIGNMENT;
 }
 
-static Ref add_entry(Heap *heap, const TableType *type, Table *table, Str key, uint64_t hash) {
-    size_t size = type->value_size + key.size;
-    Ref entry = type->removable ? heap_alloc(heap, size) : log_append(heap, &table->entries, size);
-    char *value = heap_edit(heap, entry, size);
-    /* Entries are a few words, for which one loop beats two calls. */
-    for (size_t i = 0, value_size = type->value_size; i < size; i += ROW_WORD)
-        memcpy(value + i, i < value_size ? (char[ROW_WORD]){0} : key.data + (i - value_size),
-               ROW_WORD);
-    index_add(heap, &table->index, slot_make(hash, entry), false);
-    return entry;
+static ALWAYS_INLINE uint64_t word_difference(const char *stored, Str key, size_t offset) {
+    uint64_t a, b;
+    memcpy(&a, stored + offset, ROW_WORD);
+    memcpy(&b, key.data + offset, ROW_WORD);
+    return a ^ b;
 }
 
-/* Keys of different sizes differ in their first word, so this never reads past `stored`. */
-static ALWAYS_INLINE bool key_equal(const char *stored, Str key) {
-    for (size_t i = 0; i < key.size; i += ROW_WORD)
-        if (memcmp(stored + i, key.data + i, ROW_WORD) != 0) return false;
-    return true;
+/* Zero if the keys are equal. Short keys take no branch on their bytes. Keys of different sizes
+ * differ in their first word, so no more than SHORT_KEY is read past `stored`. */
+static ALWAYS_INLINE uint64_t key_difference(const char *stored, Str key) {
+    if (UNLIKELY(!key.size)) return 0;
+    uint64_t difference = word_difference(stored, key, 0);
+    if (key.size <= PAIR) return difference | word_difference(stored, key, key.size - ROW_WORD);
+    if (key.size > SHORT_KEY) return difference || memcmp(stored, key.data, key.size) != 0;
+    return difference | word_difference(stored, key, ROW_WORD) |
+           word_difference(stored, key, key.size - PAIR) |
+           word_difference(stored, key, key.size - ROW_WORD);
 }
 
-static ALWAYS_INLINE bool same_tag(Slot slot, uint64_t hash) {
-    return (slot ^ hash) >> SLOT_REF_BITS == 0;
+/* The key's entry; or zero, with the scan at a vacancy. */
+static ALWAYS_INLINE Ref scan_for_key(const Heap *heap, size_t value_size, Scan *scan, Str key,
+                                      uint64_t hash) {
+    for (Slot slot; (slot = scan_stop(scan, hash)); scan_pass(scan))
+        if (!key_difference(HEAP_READ(char, heap, slot_entry(slot)) + value_size, key))
+            return slot_entry(slot);
+    return 0;
 }
 
-static ALWAYS_INLINE bool has_key(const Heap *heap, size_t value_size, Ref entry, Str key) {
-    return key_equal(HEAP_READ(char, heap, entry) + value_size, key);
+static ALWAYS_INLINE Scan scan_for(const Heap *heap, const Table *table, uint64_t hash) {
+    return scan_begin(heap, shard_read(heap, &table->index, hash), hash);
 }
 
 static Ref find_entry(const Heap *heap, const TableType *type, const Table *table, Str key,
                       uint64_t hash) {
-    const Shard *shard = shard_read(heap, &table->index, hash);
-    if (!shard->slots) return 0;
-    const Slot *slots = heap_read(heap, shard->slots);
-    for (size_t at = home_of(hash, shard->mask); slots[at]; at = (at + 1) & shard->mask)
-        if (same_tag(slots[at], hash) &&
-            has_key(heap, type->value_size, slot_entry(slots[at]), key))
-            return slot_entry(slots[at]);
-    return 0;
+    Scan scan = scan_for(heap, table, hash);
+    return scan_for_key(heap, type->value_size, &scan, key, hash);
 }
 
-/* An entry with the hash's tag, or zero. Where a key lies is random, so this has no branch. */
-static ALWAYS_INLINE Ref guess_entry(const Slot *slots, uint64_t hash) {
-    Slot found = 0;
-    for (size_t i = 0; i < FEWEST_SLOTS; i++)
-        found ^= (found ^ slots[i]) & -(Slot)same_tag(slots[i], hash);
-    return slot_entry(found);
+static ALWAYS_INLINE Ref new_entry(Heap *heap, const TableType *type, Table *table, Str key) {
+    size_t value_size = type->value_size, size = value_size + key.size;
+    Ref entry = type->removable ? heap_alloc(heap, size) : log_append(heap, &table->entries, size);
+    char *value = heap_edit(heap, entry, size);
+    /* Entries are a few words, for which one loop beats two calls. */
+    for (size_t i = 0; i < size; i += ROW_WORD)
+        memcpy(value + i, i < value_size ? (char[ROW_WORD]){0} : key.data + (i - value_size),
+               ROW_WORD);
+    return entry;
+}
+
+/* Returns whether it added the key. */
+static ALWAYS_INLINE bool ensure_entry(Heap *heap, const TableType *type, Table *table, Str key,
+                                       uint64_t hash, Ref *entry) {
+    Scan scan = scan_for(heap, table, hash);
+    if ((*entry = scan_for_key(heap, type->value_size, &scan, key, hash))) return false;
+    *entry = new_entry(heap, type, table, key);
+    index_fill(heap, &table->index, scan, slot_make(hash, *entry), false);
+    return true;
 }
 
 /* Reading a page of a file first would fault twice, and map its fifteen neighbours for nothing. */
@@ -91,54 +110,113 @@ static NOINLINE void prepare_spilled(const Heap *heap, size_t value_size, Table 
     }
 }
 
-/* Fetches all the slots of a group of lookups, then all the entries, so that the misses overlap. */
-static ALWAYS_INLINE void guess_entries(const Heap *heap, size_t value_size, Table *const *tables,
-                                        size_t stride, const Str *keys, size_t count,
-                                        uint64_t *restrict hashes, Ref *restrict guesses) {
-    const Slot *slots[GROUP];
-    for (size_t i = 0; i < count; i++) hashes[i] = hash_bytes(keys[i]);
-    for (size_t i = 0; i < count; i++) {
-        slots[i] = likely_slots(heap, &tables[i * stride]->index, hashes[i]);
-        __builtin_prefetch(slots[i]);
-        __builtin_prefetch(slots[i] + FEWEST_SLOTS - 1);
+static ALWAYS_INLINE Str sized(Str key, size_t size) {
+    return (Str){key.data, size ? size : key.size};
+}
+
+/* Whether it is another key's entry. Zero is none, and for a short key that takes no branch: the
+ * start of the heap is compared instead. */
+static ALWAYS_INLINE bool is_other_entry(Ref entry, const char *value, size_t value_size, Str key) {
+    if (key.size > SHORT_KEY && !entry) return false;
+    uint64_t exists = -(uint64_t)(entry != 0);
+    return key_difference(value + (value_size & exists), key) & exists;
+}
+
+/* Up to GROUP lookups. Lookup i is in tables[i * stride]. */
+typedef struct {
+    Table *const *tables;
+    size_t stride;
+    const Str *keys;
+    size_t count;
+    /* The results, for each: */
+    uint64_t *hashes;
+    Ref *refs; /* Zero for a key that is not there. */
+    const char **values;
+} Lookups;
+
+/* Fetches all the slots, then all the entries, so that the misses overlap. A `key_size` above zero
+ * is that of every key, and known to the compiler. */
+static ALWAYS_INLINE void look_up_sized(const Heap *heap, const TableType *type,
+                                        const Lookups *group, size_t key_size, bool will_write) {
+    Table *const *tables = group->tables;
+    const Str *keys = group->keys;
+    uint64_t *restrict hashes = group->hashes;
+    Ref *restrict refs = group->refs;
+    const char **restrict values = group->values;
+    size_t count = group->count, stride = group->stride, value_size = type->value_size;
+    Scan scans[GROUP];
+    for (size_t i = 0; i < count; i++) hashes[i] = hash_bytes(sized(keys[i], key_size));
+    if (!stride && tables[0]->index.mask != SHARDED) {
+        Shard only = tables[0]->index;
+        for (size_t i = 0; i < count; i++)
+            scan_prefetch(scans[i] = scan_begin(heap, &only, hashes[i]));
+    } else {
+        for (size_t i = 0; i < count; i++)
+            scan_prefetch(scans[i] = scan_for(heap, tables[i * stride], hashes[i]));
     }
     for (size_t i = 0; i < count; i++) {
-        guesses[i] = guess_entry(slots[i], hashes[i]);
-        const char *value = heap_read(heap, guesses[i]);
-        __builtin_prefetch(value);
-        __builtin_prefetch(value + value_size + ROW_WORD);
+        Scan scan = scans[i];
+        refs[i] = slot_entry(scan_stop(&scan, hashes[i]));
+        values[i] = heap_read(heap, refs[i]);
+        __builtin_prefetch(values[i]);
+        __builtin_prefetch(values[i] + value_size + ROW_WORD);
+    }
+    for (size_t at = CACHE_LINE; at < MIN(value_size, MOST_FETCHED); at += CACHE_LINE)
+        for (size_t i = 0; i < count; i++) __builtin_prefetch(values[i] + at);
+    if (UNLIKELY(heap->spill))
+        prepare_spilled(heap, value_size, tables, stride, hashes, refs, count, will_write);
+    for (size_t i = 0; i < count; i++) {
+        Str key = sized(keys[i], key_size);
+        if (LIKELY(!is_other_entry(refs[i], values[i], value_size, key))) continue;
+        refs[i] = find_entry(heap, type, tables[i * stride], key, hashes[i]);
+        values[i] = heap_read(heap, refs[i]);
     }
 }
 
-/* Lookup i is in tables[i * stride]. */
-static NOINLINE TableEntries upsert(Arena *arena, Heap *heap, const TableType *type,
-                                    Table *const *tables, size_t stride, const Str *keys,
-                                    size_t count) {
-    char **restrict values = arena_alloc(arena, count * sizeof *values);
-    Ref *restrict refs = arena_alloc(arena, count * sizeof *refs);
+/* Zero if they differ. */
+static ALWAYS_INLINE size_t common_size(const Str *keys, size_t count) {
+    size_t differences = 0;
+    for (size_t i = 0; i < count; i++) differences |= keys[i].size ^ keys[0].size;
+    return differences ? 0 : keys[0].size;
+}
+
+static VECTORISED void look_up(const Heap *heap, const TableType *type, const Lookups *group,
+                               bool will_write) {
+    switch (common_size(group->keys, group->count)) {
+    case ROW_WORD: look_up_sized(heap, type, group, ROW_WORD, will_write); break;
+    case PAIR: look_up_sized(heap, type, group, PAIR, will_write); break;
+    case PAIR + ROW_WORD: look_up_sized(heap, type, group, PAIR + ROW_WORD, will_write); break;
+    default: look_up_sized(heap, type, group, 0, will_write);
+    }
+}
+
+static TableEntries upsert(Arena *arena, Heap *heap, const TableType *type, Table *const *tables,
+                           size_t stride, const Str *keys, size_t count) {
+    char **values = arena_alloc(arena, count * sizeof *values);
+    Ref *refs = arena_alloc(arena, count * sizeof *refs);
     uint32_t *added = arena_alloc(arena, count * sizeof *added);
-    size_t added_count = 0;
-    size_t value_size = type->value_size;
+    size_t added_count = 0, value_size = type->value_size;
     for (size_t first = 0; first < count; first += GROUP) {
+        size_t end = MIN(first + GROUP, count), missed = added_count;
         uint64_t hashes[GROUP];
-        size_t end = MIN(first + GROUP, count);
-        guess_entries(heap, value_size, tables + first * stride, stride, keys + first, end - first,
-                      hashes, refs + first);
-        if (UNLIKELY(heap->spill))
-            prepare_spilled(heap, type->value_size, tables + first * stride, stride, hashes,
-                            refs + first, end - first, true);
+        look_up(heap, type,
+                &(Lookups){tables + first * stride, stride, keys + first, end - first, hashes,
+                           refs + first, (const char **)values + first},
+                true);
         for (size_t i = first; i < end; i++) {
-            if (UNLIKELY(!refs[i] || !has_key(heap, value_size, refs[i], keys[i]))) {
-                Table *table = tables[i * stride];
-                refs[i] = find_entry(heap, type, table, keys[i], hashes[i - first]);
-                if (!refs[i]) {
-                    refs[i] = add_entry(heap, type, table, keys[i], hashes[i - first]);
-                    added[added_count++] = (uint32_t)i;
-                }
-            }
-            values[i] = value_size ? heap_edit(heap, refs[i], value_size) : NULL;
+            added[missed] = (uint32_t)i;
+            missed += !refs[i];
+        }
+        /* A key that was missed may have been added by an earlier row since. */
+        for (size_t k = added_count; k < missed; k++) {
+            size_t i = added[added_count] = added[k];
+            added_count +=
+                ensure_entry(heap, type, tables[i * stride], keys[i], hashes[i - first], &refs[i]);
+            values[i] = (char *)heap_read(heap, refs[i]);
         }
     }
+    for (size_t i = 0; value_size && added_count < count && i < count; i++)
+        heap_edit(heap, refs[i], value_size);
     return (TableEntries){values, refs, {added, added_count}};
 }
 
@@ -152,21 +230,16 @@ TableEntries table_upsert_in(Arena *arena, Heap *heap, const TableType *type, Ta
     return upsert(arena, heap, type, &table, 0, keys, count);
 }
 
-/* Lookup i is in tables[i * stride]. */
-static NOINLINE Ref *find_all(Arena *arena, const Heap *heap, const TableType *type,
-                              Table *const *tables, size_t stride, const Str *keys, size_t count) {
+static Ref *find_all(Arena *arena, const Heap *heap, const TableType *type, Table *const *tables,
+                     size_t stride, const Str *keys, size_t count) {
     Ref *refs = arena_alloc(arena, count * sizeof *refs);
     for (size_t first = 0; first < count; first += GROUP) {
         uint64_t hashes[GROUP];
-        size_t end = MIN(first + GROUP, count);
-        guess_entries(heap, type->value_size, tables + first * stride, stride, keys + first,
-                      end - first, hashes, refs + first);
-        if (UNLIKELY(heap->spill))
-            prepare_spilled(heap, type->value_size, tables + first * stride, stride, hashes,
-                            refs + first, end - first, false);
-        for (size_t i = first; i < end; i++)
-            if (!refs[i] || !has_key(heap, type->value_size, refs[i], keys[i]))
-                refs[i] = find_entry(heap, type, tables[i * stride], keys[i], hashes[i - first]);
+        const char *values[GROUP];
+        look_up(heap, type,
+                &(Lookups){tables + first * stride, stride, keys + first, MIN(count - first, GROUP),
+                           hashes, refs + first, values},
+                false);
     }
     return refs;
 }
@@ -186,9 +259,9 @@ Ref table_find(const Heap *heap, const TableType *type, const Table *table, Str 
 }
 
 Ref table_ensure(Heap *heap, const TableType *type, Table *table, Str key) {
-    uint64_t hash = hash_bytes(key);
-    Ref entry = find_entry(heap, type, table, key, hash);
-    return entry ? entry : add_entry(heap, type, table, key, hash);
+    Ref entry;
+    ensure_entry(heap, type, table, key, hash_bytes(key), &entry);
+    return entry;
 }
 
 size_t table_part_count(const Table *table) {

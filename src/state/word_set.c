@@ -11,55 +11,49 @@ static uint64_t stir(uint64_t word, uint64_t factor) {
     return (word ^ word >> 32) * factor;
 }
 
+static ALWAYS_INLINE Scan scan_for(const Heap *heap, const WordSet *set, Slot slot) {
+    return scan_begin(heap, shard_read(heap, &set->index, slot), slot);
+}
+
 static ALWAYS_INLINE bool add(Heap *heap, WordSet *set, Slot slot) {
     if (UNLIKELY(!slot)) {
         if (set->has_zero) return false;
         heap->entries += set->has_zero = 1;
         return true;
     }
-    const Shard *shard = shard_read(heap, &set->index, slot);
-    const Slot *slots = heap_read(heap, shard->slots);
-    size_t at = home_of(slot, shard->mask);
-    for (; shard->slots && slots[at]; at = (at + 1) & shard->mask)
-        if (slots[at] == slot) return false;
-    if (UNLIKELY(shard_is_full(shard))) {
-        index_add(heap, &set->index, slot, true);
-    } else {
-        index_put(heap, &set->index, shard_edit(heap, &set->index, slot), at, slot);
-    }
+    Scan scan = scan_for(heap, set, slot);
+    for (Slot found; (found = scan_stop(&scan, slot)); scan_pass(&scan))
+        if (found == slot) return false;
+    index_fill(heap, &set->index, scan, slot, true);
     return true;
 }
 
-/* The fetches stand in a loop of their own, so that as many as possible are in flight. */
-static ALWAYS_INLINE void fetch_slots(const Heap *heap, WordSet *const *sets, const Str *keys,
-                                      size_t count, Slot *restrict slots) {
-    enum { LINE_SLOTS = 8 };
-    const Slot *likely[GROUP];
-    for (size_t i = 0; i < count; i++) {
-        memcpy(&slots[i], keys[i].data, sizeof(Slot));
-        slots[i] = stir(slots[i], FACTOR);
-        likely[i] = likely_slots(heap, &sets[i]->index, slots[i]);
-    }
-    for (size_t i = 0; i < count; i++) {
-        __builtin_prefetch(likely[i]);
-        __builtin_prefetch(likely[i] + LINE_SLOTS - 1);
-    }
-}
-
+/* Sifts out the words that are there already, without a branch on that, and adds the rest. */
 Selection word_set_add(Arena *arena, Heap *heap, WordSet *const *sets, const Str *keys,
                        size_t count) {
-    uint32_t *added = arena_alloc(arena, count * sizeof *added);
-    size_t added_count = 0;
-    for (size_t first = 0; first < count; first += GROUP) {
-        size_t size = MIN(GROUP, count - first);
-        Slot slots[GROUP];
-        fetch_slots(heap, sets + first, keys + first, size, slots);
-        for (size_t i = 0; i < size; i++) {
-            added[added_count] = (uint32_t)(first + i);
-            added_count += add(heap, sets[first + i], slots[i]);
-        }
+    enum { FETCH_AHEAD = 32 };
+    Slot *restrict slots = arena_alloc(arena, count * sizeof *slots);
+    Scan *restrict scans = arena_alloc(arena, count * sizeof *scans);
+    uint32_t *restrict places = arena_alloc(arena, count * sizeof *places);
+    for (size_t i = 0; i < count; i++) {
+        uint64_t word;
+        memcpy(&word, keys[i].data, sizeof word);
+        slots[i] = stir(word, FACTOR);
+        scans[i] = scan_for(heap, sets[i], slots[i]);
+        if (i < FETCH_AHEAD) scan_prefetch(scans[i]);
     }
-    return (Selection){added, added_count};
+    size_t doubtful = 0, added = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (i + FETCH_AHEAD < count) scan_prefetch(scans[i + FETCH_AHEAD]);
+        Scan scan = scans[i];
+        places[doubtful] = (uint32_t)i;
+        doubtful += (scan_stop(&scan, slots[i]) != slots[i]) | !slots[i];
+    }
+    for (size_t i = 0; i < doubtful; i++) {
+        uint32_t place = places[added] = places[i];
+        added += add(heap, sets[place], slots[place]);
+    }
+    return (Selection){places, added};
 }
 
 const uint64_t *word_set_list(Arena *arena, const Heap *heap, const WordSet *set) {

@@ -1,6 +1,6 @@
 /* The heap and what is built in it, each against a plain model. */
+#include "state/index.h"
 #include "state/support.h"
-#include "state/table.h"
 #include "state/timers.h"
 
 static void blocks_never_overlap_and_their_pages_come_back(void **state) {
@@ -27,6 +27,27 @@ static void blocks_never_overlap_and_their_pages_come_back(void **state) {
         }
     }
     assert_in_range(heap->used_pages, 1, 28); /* The first page, and a slab per class. */
+}
+
+/* Few tags, zero among them, so that they collide; and runs that wrap around the end. */
+static void a_scan_stops_where_a_plain_search_would(void **state) {
+    (void)state;
+    enum { MOST_SLOTS = 32, TAGS = 12 };
+    uint64_t seed = 4;
+    for (size_t round = 0; round < 20000; round++) {
+        Slot slots[MOST_SLOTS + SCAN_SLOTS];
+        uint32_t mask = (FEWEST_SLOTS << draw(&seed, 4)) - 1;
+        for (size_t i = 0; i < COUNT_OF(slots); i++)
+            slots[i] = (Slot)draw(&seed, TAGS) << SLOT_REF_BITS | (Slot)draw(&seed, 4) << 32 | 1;
+        slots[draw(&seed, mask + 1)] = 0;
+        uint64_t tag = (uint64_t)draw(&seed, TAGS);
+        Scan scan = {slots, (uint32_t)draw(&seed, mask + 1), mask};
+        uint32_t at = scan.at;
+        while (slots[at] >> SLOT_REF_BITS && slots[at] >> SLOT_REF_BITS != tag)
+            at = (at + 1) & mask;
+        assert_int_equal(scan_stop(&scan, tag << SLOT_REF_BITS | 12345), slots[at]);
+        assert_int_equal(scan.at, at);
+    }
 }
 
 static const Str *encode_keys(Arena *arena, const RowCodec *codec, const int64_t *numbers,
@@ -181,6 +202,7 @@ static void timers_go_off_once_and_in_order(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         SITE_TEST(blocks_never_overlap_and_their_pages_come_back),
+        cmocka_unit_test(a_scan_stops_where_a_plain_search_would),
         SITE_TEST(a_table_keeps_its_entries_in_order_of_arrival),
         SITE_TEST(a_table_shrinks_as_its_entries_are_removed),
         SITE_TEST(a_timeline_finds_the_neighbours_of_any_time),
