@@ -8,7 +8,7 @@ typedef struct {
     Heap *heap;
     const RowOrder *order;
     Str row;
-    int64_t count;
+    int64_t count; /* Once the row's place is found, the copies that really came or went. */
 } Change;
 
 static uint64_t priority(Ref node) {
@@ -49,8 +49,9 @@ static void free_node(Heap *heap, const RowCodec *codec, Ref ref) {
     heap->entries--;
 }
 
-static Ref recount(const Change *change, Ref ref) {
+static Ref recount(Change *change, Ref ref) {
     BagNode *node = HEAP_EDIT(BagNode, change->heap, ref);
+    change->count = MAX(change->count, -node->count);
     node->count += change->count;
     node->total += change->count;
     if (node->count > 0) return ref;
@@ -60,16 +61,20 @@ static Ref recount(const Change *change, Ref ref) {
 }
 
 /* Returns the new root of the subtree. */
-static Ref apply(const Change *change, Ref ref) {
+static Ref apply(Change *change, Ref ref) {
     Heap *heap = change->heap;
-    if (!ref) return change->count > 0 ? new_node(change) : 0;
-    int order = row_compare(change->scratch, change->order, change->row.data,
-                            HEAP_READ(BagNode, heap, ref)->row);
+    if (!ref) {
+        change->count = MAX(change->count, 0);
+        return change->count ? new_node(change) : 0;
+    }
+    BagNode *node = HEAP_EDIT(BagNode, heap, ref);
+    int order = row_compare(change->scratch, change->order, change->row.data, node->row);
     if (!order) return recount(change, ref);
     size_t side = order > 0;
-    Ref old = side_of(heap, ref, side), child = apply(change, old);
-    if (!child || child == old || priority(child) < priority(ref))
-        return attach(heap, ref, side, child);
+    Ref old = node->sides[side], child = apply(change, old);
+    node->sides[side] = child;
+    node->total += change->count;
+    if (child == old || change->count < 0 || priority(child) < priority(ref)) return ref;
     return attach(heap, child, !side, attach(heap, ref, side, side_of(heap, child, !side)));
 }
 

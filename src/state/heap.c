@@ -12,7 +12,7 @@ typedef struct {
     uint16_t unused;
 } Slab;
 
-enum { FINE_CLASSES = 16, LARGEST_SMALL = (HEAP_PAGE - sizeof(Slab)) / 2 };
+enum { FINE_CLASSES = 16, MANY_FREE = 12, LARGEST_SMALL = (HEAP_PAGE - sizeof(Slab)) / 2 };
 
 static const uint16_t CLASS_SIZES[] = {8,   16,  24,  32,  40,  48,  56,   64,   72,
                                        80,  88,  96,  104, 112, 120, 128,  160,  192,
@@ -28,9 +28,11 @@ void heap_init(Heap *heap) {
     pages_alloc(heap, 1);
 }
 
+/* Sizes that vary would have a search mispredicted, so this counts instead. */
 static size_t size_class(size_t size) {
-    size_t index = MIN((size - 1) / HEAP_ALIGNMENT, FINE_CLASSES);
-    while (CLASS_SIZES[index] < size) index++;
+    if (size <= (size_t)FINE_CLASSES * HEAP_ALIGNMENT) return (size - 1) / HEAP_ALIGNMENT;
+    size_t index = FINE_CLASSES;
+    for (size_t i = FINE_CLASSES; i < COUNT_OF(CLASS_SIZES); i++) index += CLASS_SIZES[i] < size;
     return index;
 }
 
@@ -65,6 +67,19 @@ static void slab_unlink(Heap *heap, size_t class, const Slab *slab) {
     }
 }
 
+/* Freed blocks have mostly left the cache by the time they are handed out again. GCC drops a call
+ * of a function that only prefetches, so it must be inlined. */
+static ALWAYS_INLINE void prefetch_for_alloc(const Heap *heap, size_t class, size_t page) {
+    if (!page) return;
+    const Slab *slab = HEAP_READ(Slab, heap, page * HEAP_PAGE);
+    __builtin_prefetch((const char *)slab + slab->first_free);
+    __builtin_prefetch(heap_read(heap, (Ref)slab->next * HEAP_PAGE));
+    /* Each free block leads to the next, so only fetching them all lets the misses overlap. */
+    if ((size_t)(slab->used + MANY_FREE) * CLASS_SIZES[class] > HEAP_PAGE) return;
+    for (size_t at = 0; at < HEAP_PAGE; at += CACHE_LINE)
+        __builtin_prefetch((const char *)slab + at);
+}
+
 Ref heap_alloc(Heap *heap, size_t size) {
     if (size > LARGEST_SMALL)
         return pages_alloc(heap, heap_block_size(size) / HEAP_PAGE) * HEAP_PAGE;
@@ -79,12 +94,16 @@ Ref heap_alloc(Heap *heap, size_t size) {
     size_t offset = slab->first_free;
     if (offset) {
         memcpy(&slab->first_free, (char *)slab + offset, sizeof slab->first_free);
+        __builtin_prefetch((char *)slab + slab->first_free);
     } else {
         offset = slab->untouched;
         slab->untouched += CLASS_SIZES[class];
     }
     slab->used++;
-    if (slab_is_full(slab, class)) slab_unlink(heap, class, slab);
+    if (slab_is_full(slab, class)) {
+        slab_unlink(heap, class, slab);
+        prefetch_for_alloc(heap, class, slab->next);
+    }
     return page * HEAP_PAGE + offset;
 }
 

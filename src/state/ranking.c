@@ -122,8 +122,11 @@ static void add_level(Heap *heap, Ranking *root) {
 void ranking_insert(Heap *heap, Ranking *ranking, size_t place, RankItem item) {
     if (UNLIKELY(ranking->width == MOST_ENTRIES)) add_level(heap, ranking);
     while (ranking->height) {
-        size_t within = place, at = find_branch(heap, ranking, &within);
-        Branch *branch = (Branch *)entries_edit(heap, ranking) + at;
+        Branch *branches = entries_edit(heap, ranking);
+        bool appends = place == ranking->count;
+        size_t within = appends ? branches[ranking->width - 1].node.count : place;
+        size_t at = appends ? ranking->width - 1U : find_branch(heap, ranking, &within);
+        Branch *branch = branches + at;
         if (branch->node.width == MOST_ENTRIES) {
             split(heap, ranking, at);
             continue;
@@ -174,8 +177,22 @@ void ranking_clear(Heap *heap, Ranking *ranking) {
     *ranking = (Ranking){0};
 }
 
+static void free_records_beneath(Heap *heap, const Ranking *node) {
+    if (node->height) {
+        const Branch *branches = heap_read(heap, node->block);
+        for (size_t i = 0; i < node->width; i++) free_records_beneath(heap, &branches[i].node);
+        return;
+    }
+    const RankItem *items = heap_read(heap, node->block);
+    for (size_t i = 0; i < node->width; i++) {
+        __builtin_prefetch(heap_read(heap, items[i].record));
+        __builtin_prefetch(
+            heap_read(heap, items[i].record / HEAP_PAGE * HEAP_PAGE)); /* Its slab. */
+    }
+    for (size_t i = 0; i < node->width; i++) record_free(heap, items[i].record);
+}
+
 void ranking_free_records(Heap *heap, Ranking *ranking) {
-    for (size_t place = 0; place < ranking->count; place++)
-        record_free(heap, ranking_at(heap, ranking, place).record);
+    free_records_beneath(heap, ranking);
     ranking_clear(heap, ranking);
 }

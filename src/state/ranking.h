@@ -29,6 +29,13 @@ static inline RankItem ranking_at(const Heap *heap, const Ranking *ranking, size
     return HEAP_READ(RankItem, heap, ranking->block)[place];
 }
 
+/* Both ends of a small one. */
+static ALWAYS_INLINE void ranking_prefetch(const Heap *heap, const Ranking *ranking) {
+    const RankItem *items = heap_read(heap, ranking->block);
+    __builtin_prefetch(items);
+    __builtin_prefetch(items + ranking->width);
+}
+
 /* A gap between items: before all that equal a word and a key, or after them. */
 typedef struct {
     uint64_t word;

@@ -1,5 +1,8 @@
 #include "state/time_queue.h"
 
+/* A watermark takes a few records from each of many runs, too few for the processor to foresee. */
+enum { FETCHED_BYTES = 8 * CACHE_LINE };
+
 /* A block that goes on with records, in order of time. */
 typedef struct {
     Timer timer;
@@ -60,6 +63,8 @@ DueRows time_queue_take(Arena *arena, Heap *heap, TimeQueue *queue, int64_t time
         for (Ref ref = timers_take_next(heap, &queue->runs); ref;) {
             const Run *run = heap_read(heap, ref);
             LIST_PUSH(arena, &due.runs, (SortItem){run->serial, {.index = ref}});
+            for (size_t at = 0; at < FETCHED_BYTES; at += CACHE_LINE)
+                __builtin_prefetch(record_at(run, run->first + at));
             ref = run->timer.next;
         }
     }

@@ -123,6 +123,18 @@ static void enter(OverStream *op, Pass *pass, size_t row, OverRoot *root) {
     note_places(op, pass, partition, row);
 }
 
+/* What a row is about to push out of its frame has long left the cache. */
+static ALWAYS_INLINE void prefetch_oldest(const OverStream *op, const Pass *pass, size_t count) {
+    char *const *values = pass->entries.values;
+    for (size_t row = 0; row < count; row++)
+        ranking_prefetch(op->heap, &partition_in(op, values[row])->past);
+    for (size_t row = 0; row < count; row++) {
+        const Ranking *past = &partition_in(op, values[row])->past;
+        if (past->count && !past->height)
+            __builtin_prefetch(heap_read(op->heap, ranking_at(op->heap, past, 0).record));
+    }
+}
+
 static void walk_rows(OverStream *op, Pass *pass, const Batch *in) {
     const OverSpec *spec = op->spec;
     Arena *scratch = &op->base.scratch;
@@ -227,6 +239,7 @@ static Status over_push(Operator *base, size_t input, const Batch *in, Error *er
         return rest.rows ? over_push(base, input, &rest, err) : OK;
     }
     pass.encoded = stored_encode(scratch, &op->arguments, in->columns, all);
+    if (op->most_past) prefetch_oldest(op, &pass, in->rows);
     start_output(op, &pass, in);
     walk_rows(op, &pass, in);
     TRY(send_results(op, &pass, in, err));

@@ -69,6 +69,8 @@ static Selection places_in_reach(const Ranker *ranker, char *const *values, cons
 
 Contenders ranker_contenders(Ranker *ranker, const Batch *in, Selection rows, char *const *values) {
     Arena *scratch = &ranker->op->scratch;
+    for (size_t i = 0; i < rows.count; i++)
+        ranking_prefetch(ranker->heap, (const Ranking *)values[i]);
     const SortKey *keys = sort_keys(scratch, ranker->spec->order, in->columns, rows);
     Selection places = places_in_reach(ranker, values, keys, rows.count);
     rows =
@@ -144,6 +146,8 @@ Status ranker_flush(Ranker *ranker, Error *err) {
     Batch out = {.rows = changes->count};
     if (!out.rows) return OK;
     changes->count = 0;
+    for (size_t i = 0; changes->are_records && i < out.rows; i++)
+        changes->rows[i] = record_row((const Record *)changes->rows[i]).data;
     arena_reset(&ranker->output);
     Column *columns = ARENA_ARRAY(&ranker->output, Column, ranker->op->context.output->field_count);
     stored_decode(&ranker->output, &ranker->stored, changes->rows, out.rows, columns);

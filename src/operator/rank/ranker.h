@@ -8,6 +8,7 @@
 /* Changes that wait for their batch to fill. Their rows lie in the heap. */
 typedef struct {
     const char **rows;
+    bool are_records; /* The rows are still to be found in those, which is quicker done together. */
     int64_t *ranks;
     uint8_t *kinds;
     size_t count, capacity;
@@ -64,10 +65,12 @@ static inline void ranker_send_row(Ranker *ranker, ChangeKind kind, const char *
     changes->kinds[at] = (uint8_t)kind;
 }
 
-/* Leaves out an UPDATE_BEFORE that no reader needs. */
+/* Leaves out an UPDATE_BEFORE that no reader needs. A ranker sends either rows or records. */
 static inline void ranker_send(Ranker *ranker, ChangeKind kind, Ref record, size_t place) {
-    if (kind != CHANGE_UPDATE_BEFORE || ranker->op->context.gives_before)
-        ranker_send_row(ranker, kind, record_row(heap_read(ranker->heap, record)).data, place);
+    if (kind == CHANGE_UPDATE_BEFORE && !ranker->op->context.gives_before) return;
+    __builtin_prefetch(heap_read(ranker->heap, record));
+    ranker->changes.are_records = true;
+    ranker_send_row(ranker, kind, heap_read(ranker->heap, record), place);
 }
 
 MUST_USE Status ranker_flush(Ranker *ranker, Error *err);
