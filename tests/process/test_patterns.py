@@ -87,6 +87,11 @@ def test_matches_behind_an_open_partial_match_are_reported(weir):
     assert "held back 1 match," in result.stderr
 
 
+def test_matches_that_would_be_skipped_do_not_wait(weir):
+    clauses = "AFTER MATCH SKIP PAST LAST ROW PATTERN (A X*? B) DEFINE B AS A.n > 1 AND n = A.n + 2"
+    assert "held back 9 matches," in weir.run(counting(30, clauses)).stderr
+
+
 def test_the_clock_ends_a_partial_match_and_frees_the_one_behind(weir, tmp_path):
     (tmp_path / "in").mkdir()
     (tmp_path / "in" / "a.csv").write_text("1\n2\n3\n")

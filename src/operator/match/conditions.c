@@ -70,15 +70,13 @@ Status conditions_test(const Conditions *conditions, const Pattern *pattern, Are
                        Probe *probes, size_t count, Error *err) {
     if (!conditions->undecided) return OK;
     Probe *asking = arena_alloc(arena, count * sizeof *asking);
-    size_t *places = arena_alloc(arena, count * sizeof *places);
     for (VariableSet left = conditions->undecided; left; left &= left - 1) {
-        size_t variable = (size_t)__builtin_ctzll(left), asked = 0;
-        for (size_t i = 0; i < count; i++) {
-            if (!pattern_asks(pattern, &probes[i], variable)) continue;
-            asking[asked] = probes[i];
-            places[asked++] = i;
-        }
+        size_t variable = (size_t)__builtin_ctzll(left);
+        Selection askers = pattern_askers(pattern, arena, probes, count, variable);
+        const uint32_t *places = askers.rows;
+        size_t asked = askers.count;
         if (!asked) continue;
+        for (size_t i = 0; i < asked; i++) asking[i] = probes[places[i]];
         Column answers;
         TRY(evaluate(conditions, variable, arena, asking, asked, &answers, err));
         for (size_t i = 0; i < asked; i++)

@@ -64,8 +64,10 @@ static Partition *partition_edit(const Matcher *op, Ref ref) {
 
 static Partition *visit(Matcher *op, Ref ref) {
     Partition *partition = partition_edit(op, ref);
-    if (!partition->visited) LIST_PUSH(&op->base.scratch, &op->visited, ref);
+    if (partition->visited) return partition;
     partition->visited = true;
+    LIST_PUSH(&op->base.scratch, &op->visited, ref);
+    partition_prefetch(&op->source.partitions, partition);
     return partition;
 }
 
@@ -234,15 +236,21 @@ static void set_alarm(Matcher *op) {
 static Status pass_time(Matcher *op, int64_t now, Error *err) {
     Timers *timers = &root_edit(op)->timers;
     for (size_t i = 0; i < op->visited.count; i++) watch_deadline(op, op->visited.items[i]);
+    /* All are listed first, so that their attempts are on the way to the cache together. */
+    RefList due = {0};
     while (timers_next_time(op->heap, timers) <= now) {
         for (Ref timer = timers_take_next(op->heap, timers); timer;) {
             Ref ref = timer - offsetof(Partition, timer);
             Partition *partition = visit(op, ref);
             timer = partition->timer.next;
             partition->has_timer = false;
-            TRY(settle(op, ref, partition, (Moment){.time = now}, err));
-            watch_deadline(op, ref);
+            LIST_PUSH(&op->base.scratch, &due, ref);
         }
+    }
+    for (size_t i = 0; i < due.count; i++) {
+        Ref ref = due.items[i];
+        TRY(settle(op, ref, partition_edit(op, ref), (Moment){.time = now}, err));
+        watch_deadline(op, ref);
     }
     set_alarm(op);
     return OK;

@@ -18,6 +18,15 @@ void partition_set_attempts(const PartitionType *type, Partition *partition, con
     memcpy(partition_attempts(type, partition), attempts, count * type->attempt_size);
 }
 
+void partition_prefetch(const PartitionType *type, const Partition *partition) {
+    enum { MOST_FETCHED = 8 };
+    const void *attempts = heap_read(type->heap, partition->attempts);
+    for (size_t i = 0; i < MIN(partition->attempt_count, MOST_FETCHED); i++)
+        __builtin_prefetch(attempt_at(type, attempts, i));
+    if (partition->ring_size)
+        __builtin_prefetch(heap_read(type->heap, partition_slot(partition, partition->first)));
+}
+
 static void resize_ring(Heap *heap, Partition *partition, int64_t size) {
     Partition old = *partition;
     partition->ring = size ? heap_alloc(heap, size * sizeof(Ref)) : 0;

@@ -65,6 +65,8 @@ static inline const char *partition_row(const PartitionType *type, const Partiti
     return heap_read(type->heap, *HEAP_READ(Ref, type->heap, partition_slot(partition, position)));
 }
 
+/* Its first attempts, and the Refs of its first rows. */
+void partition_prefetch(const PartitionType *type, const Partition *partition);
 void partition_add_row(const PartitionType *type, Partition *partition, Str row);
 /* Frees the rows that no attempt holds. One without attempts then owns no memory. */
 void partition_trim(const PartitionType *type, Partition *partition);

@@ -26,23 +26,31 @@ static int64_t rows_of_last_variable(const Attempt *attempt) {
 }
 
 /* The variables that the row is offered to. */
-static VariableSet reached(const Pattern *pattern, const Probe *probe) {
+static ALWAYS_INLINE VariableSet reached(const Pattern *pattern, const Probe *probe) {
     const Attempt *attempt = probe->attempt;
     const MatchVariable *variable = &pattern->spec->variables.items[attempt->variable];
     VariableSet own = variable_bit(attempt->variable), ahead = ~(own - 1);
     int64_t rows = rows_of_last_variable(attempt);
-    if (rows < variable->least) return own;
-    VariableSet stops = (~pattern->optional & ~own) | (pattern->greedy & probe->holds);
-    VariableSet set = up_to_first(stops & ahead) & ahead;
-    return rows < variable->most ? set : set & ~own;
+    /* Attempts at different stages lie side by side, so a branch here would be mispredicted. */
+    VariableSet must_stay = own & -(VariableSet)(rows < variable->least);
+    VariableSet is_full = own & -(VariableSet)(rows >= variable->most);
+    VariableSet stops = (~pattern->optional & ~own) | (pattern->greedy & probe->holds) | must_stay;
+    return up_to_first(stops & ahead) & ahead & (~is_full | must_stay);
 }
 
-bool pattern_asks(const Pattern *pattern, const Probe *probe, size_t variable) {
-    VariableSet bit = variable_bit(variable);
-    if (probe->attempt->complete || !(probe->holds & bit)) return false;
-    if (reached(pattern, probe) & bit) return true;
-    /* A greedy variable withholds a row even if it is full. */
-    return (pattern->greedy & bit) && variable == probe->attempt->variable;
+Selection pattern_askers(const Pattern *pattern, Arena *arena, const Probe *probes, size_t count,
+                         size_t variable) {
+    uint32_t *places = arena_alloc(arena, count * sizeof *places);
+    size_t asked = 0;
+    for (size_t i = 0; i < count; i++) {
+        const Attempt *attempt = probes[i].attempt;
+        /* A greedy variable withholds a row even if it is full. */
+        VariableSet asks =
+            reached(pattern, &probes[i]) | (pattern->greedy & variable_bit(attempt->variable));
+        places[asked] = (uint32_t)i;
+        asked += (asks & probes[i].holds) >> variable & !attempt->complete;
+    }
+    return (Selection){places, asked};
 }
 
 /* The attempts that one row leaves in a partition. */
@@ -134,15 +142,19 @@ Status pattern_step(const Pattern *pattern, const Probe *probes, size_t count, B
     successors.count = next->size = 0;
     successors.seen = 0;
     successors.earlier_suffices = spec->resume == RESUME_PAST_LAST_ROW && !spec->within_ms;
-    int64_t settled_start = -1;
+    int64_t settled_start = -1, matched_until = 0;
     for (size_t i = 0; i < count; i++) {
         const Attempt *attempt = probes[i].attempt;
         if (attempt->complete) {
             add_copy(&successors, attempt);
             successors.earlier_suffices = false;
+            matched_until = MAX(matched_until, attempt->end);
         } else if (attempt->starts[0] != settled_start && branch(&successors, &probes[i])) {
             settled_start = attempt->starts[0];
             ++*completed;
+            /* All that began later will be skipped: for this match, or for a longer one. */
+            if (spec->resume == RESUME_PAST_LAST_ROW && settled_start >= matched_until)
+                while (++i < count) *completed -= probes[i].attempt->complete;
         }
         if (successors.count > MATCH_MAX_ATTEMPTS) return too_many_attempts(spec, err);
     }

@@ -27,12 +27,13 @@ typedef struct {
 
 Pattern pattern_make(const MatchSpec *spec, const PartitionType *type);
 
-/* Whether the fate of a probe depends on the variable's condition. Probe.holds must be exact for
- * the variables before it. */
-bool pattern_asks(const Pattern *pattern, const Probe *probe, size_t variable);
+/* The probes whose fate depends on the variable's condition. Probe.holds must be exact for the
+ * variables before it. */
+Selection pattern_askers(const Pattern *pattern, Arena *arena, const Probe *probes, size_t count,
+                         size_t variable);
 
 /* Puts into `next` what becomes of all the attempts of one partition, once their row has been
- * tested. Counts the matches that it completes. */
+ * tested. Keeps `completed`, the number of complete attempts, up to date. */
 MUST_USE Status pattern_step(const Pattern *pattern, const Probe *probes, size_t count,
                              Buffer *next, int64_t *completed, Error *err);
 
