@@ -37,13 +37,21 @@ static void take_nested(Arena *arena, const char **at, Column *column, size_t ro
             take_nested(arena, at, &column->children[i], rows.start + k);
 }
 
-static uint64_t *take_validity(Arena *arena, size_t bit, const char *const *rows, size_t count) {
-    uint64_t *validity = NULL;
+/* Of 64 fields from the one at `offset`, those that are NULL in some row. */
+static uint64_t fields_with_nulls(size_t offset, const char *const *rows, size_t count) {
+    uint64_t fields = 0;
     for (size_t i = 0; i < count; i++) {
-        if (!((uint8_t)rows[i][bit / 8] >> bit % 8 & 1)) continue;
-        if (!validity) validity = bitmap_make(arena, count, true);
-        bitmap_clear(validity, i);
+        uint64_t bits;
+        memcpy(&bits, rows[i] + offset, sizeof bits);
+        fields |= bits;
     }
+    return fields;
+}
+
+static uint64_t *take_validity(Arena *arena, size_t bit, const char *const *rows, size_t count) {
+    uint64_t *validity = bitmap_make(arena, count, false);
+    for (size_t i = 0; i < count; i++)
+        validity[i / 64] |= (uint64_t)(~(uint8_t)rows[i][bit / 8] >> bit % 8 & 1) << i % 64;
     return validity;
 }
 
@@ -68,7 +76,10 @@ Column *row_decode(Arena *arena, const RowCodec *codec, const char *const *rows,
     const char **next = arena_alloc(arena, count * sizeof *next); /* Each row's next such field. */
     for (size_t i = 0; varying_left && i < count; i++) next[i] = rows[i] + codec->head_size;
 
+    uint64_t with_nulls = 0;
     for (size_t k = 0; k < codec->field_count; k++) {
+        if (codec->nullable && k % 64 == 0)
+            with_nulls = fields_with_nulls(codec->nulls_offset + k / 8, rows, count);
         const RowField *field = &codec->fields[k];
         Column *column = &columns[k];
         varying_left -= !field->size;
@@ -78,7 +89,7 @@ Column *row_decode(Arena *arena, const RowCodec *codec, const char *const *rows,
             continue;
         }
         *column = column_flat(arena, field->type, count);
-        if (codec->nullable)
+        if (with_nulls >> k % 64 & 1)
             column->validity = take_validity(arena, codec->nulls_offset * 8 + k, rows, count);
         Str *texts = column->values;
         if (field->size) {

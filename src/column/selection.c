@@ -56,8 +56,15 @@ Selection selection_within(Arena *arena, Selection rows, Selection places) {
     return (Selection){selection_gather(arena, rows.rows, sizeof *rows.rows, places), places.count};
 }
 
-static uint64_t *gather_validity(Arena *arena, const Column *from, Selection selection) {
-    if (bitmap_all(from->validity, from->rows)) return NULL;
+static bool has_all_of(const Column *column, const uint64_t *rows) {
+    for (size_t i = 0; column->validity && i < bitmap_words(column->rows); i++)
+        if (bitmap_word(rows, i, column->rows) & ~column->validity[i]) return false;
+    return true;
+}
+
+static uint64_t *gather_validity(Arena *arena, const Column *from, Selection selection,
+                                 const uint64_t *superset) {
+    if (has_all_of(from, superset)) return NULL;
     const uint64_t *source = from->validity;
     uint64_t *validity = bitmap_make(arena, selection.count, false);
     for (size_t base = 0; base < selection.count; base += 64) {
@@ -69,23 +76,30 @@ static uint64_t *gather_validity(Arena *arena, const Column *from, Selection sel
     return bitmap_all(validity, selection.count) ? NULL : validity;
 }
 
-Column column_take(Arena *arena, const Column *from, const Demand *demand, Selection selection) {
+/* `superset` has a bit for each selected row at least. The fields of a ROW are mostly NULL just
+ * where the ROW is, so once that has no NULL left, a look at whole words settles theirs. */
+static Column take(Arena *arena, const Column *from, const Demand *demand, Selection selection,
+                   const uint64_t *superset) {
     if (column_is_absent(from) || !demand_needed(demand)) return (Column){0};
     Storage storage = type_storage(from->type);
     Column column = {
         .type = from->type,
         .rows = selection.count,
         .values = selection_gather(arena, from->values, storage_size(storage), selection),
-        .validity = gather_validity(arena, from, selection),
+        .validity = gather_validity(arena, from, selection, superset),
         .children = from->children,
     };
-    if (storage == STORAGE_ROW) {
-        column.children = arena_alloc(arena, from->type->field_count * sizeof(Column));
-        for (size_t i = 0; i < from->type->field_count; i++)
-            column.children[i] =
-                column_take(arena, &from->children[i], demand_field(demand, i), selection);
-    }
+    if (storage != STORAGE_ROW) return column;
+    if (from->validity && !column.validity) superset = from->validity;
+    column.children = arena_alloc(arena, from->type->field_count * sizeof(Column));
+    for (size_t i = 0; i < from->type->field_count; i++)
+        column.children[i] =
+            take(arena, &from->children[i], demand_field(demand, i), selection, superset);
     return column;
+}
+
+Column column_take(Arena *arena, const Column *from, const Demand *demand, Selection selection) {
+    return take(arena, from, demand, selection, NULL);
 }
 
 Column column_repeat(Arena *arena, const Column *from, size_t row, size_t count) {

@@ -5,6 +5,7 @@
  */
 #include "column/sort_key.h"
 
+#include "base/simd.h"
 #include "column/row_codec.h"
 
 #include <endian.h>
@@ -58,9 +59,22 @@ static void invert(uint8_t *from, const uint8_t *end) {
     for (; from < end; from++) *from = (uint8_t) ~*from;
 }
 
+/* Returns whether a byte is zero. May write up to SIMD_BYTES too many. */
+static ALWAYS_INLINE bool copy_finding_zero(uint8_t *to, Str text) {
+    for (size_t done = 0;; done += SIMD_BYTES) {
+        SimdBlock block = simd_load(text.data + done);
+        simd_store(to + done, block);
+        uint64_t zeros = simd_mask(simd_equal(block, 0));
+        if (text.size - done <= SIMD_BYTES)
+            return zeros & ((UINT64_C(1) << (text.size - done)) - 1);
+        if (zeros) return true;
+    }
+}
+
 /* Two zero bytes end a string, so one inside it is followed by a 1. */
 static uint8_t *put_string(uint8_t *at, Str text) {
     *at++ = HAS_VALUE;
+    if (LIKELY(!copy_finding_zero(at, text))) return mempcpy(at + text.size, "\0", 2);
     for (const char *zero; (zero = memchr(text.data, 0, text.size));) {
         at = mempcpy(at, text.data, (size_t)(zero - text.data) + 1);
         *at++ = 1;
@@ -124,7 +138,7 @@ static uint8_t *put_nested(uint8_t *at, const Column *column, size_t row) {
 
 static size_t value_bound(const Column *column, size_t row, Storage storage) {
     if (storage < STORAGE_STR || !column_is_valid(column, row)) return NUMBER_BOUND;
-    if (storage == STORAGE_STR) return 3 + 2 * COLUMN_VALUES(Str, column)[row].size;
+    if (storage == STORAGE_STR) return 3 + SIMD_BYTES + 2 * COLUMN_VALUES(Str, column)[row].size;
     Range rows = child_rows(column, row);
     size_t size = 1 + (size_t)rows.count;
     for (size_t i = 0; i < column->type->field_count; i++) {

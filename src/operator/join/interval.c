@@ -145,13 +145,14 @@ static const Ref *store(IntervalJoin *join, size_t side, const Arrivals *arrival
 static void find_chains(IntervalJoin *join, size_t side, const Arrivals *arrivals,
                         const int64_t *times, const Ref **chains) {
     Arena *scratch = &join->matcher.base.scratch;
-    int64_t *starts = arena_alloc(scratch, arrivals->count * sizeof *starts);
-    for (size_t i = 0; i < arrivals->count; i++)
-        starts[i] = slicer_place(join->slicer, times[i] + join->sides[side].least_ms).start;
+    Slicer slicer = join->slicer;
+    size_t count = arrivals->count;
+    int64_t *restrict starts = arena_alloc(scratch, count * sizeof *starts);
+    for (size_t i = 0; i < count; i++)
+        starts[i] = slicer_place(slicer, times[i] + join->sides[side].least_ms).start;
     for (size_t k = 0; k < SLICES_PER_INTERVAL; k++) {
-        chains[k] = slices_find(scratch, &join->sides[!side].slices, arrivals->keys, starts,
-                                arrivals->count);
-        for (size_t i = 0; i < arrivals->count; i++) starts[i] += join->slicer.slide;
+        chains[k] = slices_find(scratch, &join->sides[!side].slices, arrivals->keys, starts, count);
+        for (size_t i = 0; i < count; i++) starts[i] += slicer.slide;
     }
 }
 
@@ -178,6 +179,9 @@ static Status interval_push(Operator *op, size_t side, const Batch *in, Error *e
     TRY(matcher_read(matcher, side, in, &arrivals, err));
     const int64_t *times = times_of(join, side, in, &arrivals);
     const Ref *rows = store(join, side, &arrivals, times);
+    set_alarm(join);
+    if (!slices_timeline(&join->sides[!side].slices).root && !matcher->sides[side].counts_partners)
+        return OK;
     const Ref *chains[SLICES_PER_INTERVAL];
     find_chains(join, side, &arrivals, times, chains);
     uint64_t *partners = ARENA_ARRAY(&op->scratch, uint64_t, arrivals.count);
@@ -189,7 +193,6 @@ static Status interval_push(Operator *op, size_t side, const Batch *in, Error *e
                 TRY(offer(join, side, own, times[i], chains[k][i], err));
         if (!rows[i]) TRY(matcher_verdict(matcher, side, own, CHANGE_INSERT, err));
     }
-    set_alarm(join);
     return matcher_flush(matcher, err);
 }
 
