@@ -249,9 +249,11 @@ def test_a_recursive_schema_is_read_as_deep_as_the_table_goes(weir):
 
 
 def doubling(depth):
-    """2 ** depth nulls."""
-    inner = doubling(depth - 1) if depth else "null"
-    return record(f"D{depth}", a=inner, b=f"D{depth - 1}" if depth else "null")
+    """2 ** depth nulls, which are also its default."""
+    if not depth:
+        return record("D0", a=("null", {"default": None}))
+    default = {"default": {}}
+    return record(f"D{depth}", a=(doubling(depth - 1), default), b=(f"D{depth - 1}", default))
 
 
 @pytest.mark.parametrize(
@@ -378,6 +380,7 @@ def test_a_job_resumes_in_the_middle_of_a_file(weir):
         ("m INT", given(NUMBERS), "has no field for `m`"),
         ("n STRING", given(NUMBERS), "which an Avro long cannot hold"),
         ("n INT", given(record(n="int", m="int")), "the field m has no column and no default"),
+        ("n INT", given(record(n="int", m=(doubling(80), {"default": {}}))), "than 100000 values"),
         ("n INT", {"format": "avro-confluent", "avro-confluent.url": "http://x"}, "not files"),
     ],
 )

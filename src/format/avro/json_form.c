@@ -9,10 +9,14 @@
 /* A union's value is {"long": 1} in a message, but 1 in a default. */
 typedef enum { UNIONS_TAGGED, UNIONS_BARE } UnionStyle;
 
+/* A default may leave its own fields to their defaults, and so double at each level. */
+enum { MAX_DEFAULT_VALUES = 100000 };
+
 typedef struct {
     Buffer *out;
     const char *field; /* The innermost so far. */
     int depth;
+    size_t default_values; /* In the default at hand. */
     Error *err;
 } Converting;
 
@@ -89,6 +93,7 @@ static Status convert_record(Converting *work, const AvroSchema *schema, const j
         const AvroField *field = &schema->fields[i];
         const json_t *value = json_object_get(object, field->name);
         work->field = field->name;
+        if (style == UNIONS_TAGGED) work->default_values = 0;
         if (!value && !field->fallback)
             return error_set(work->err, ERR_DATA, NO_SPAN, "the field %s is missing", field->name);
         TRY(convert(work, field->schema, value ? value : field->fallback,
@@ -133,6 +138,9 @@ static Status convert_union(Converting *work, const AvroSchema *schema, const js
 
 static Status convert(Converting *work, const AvroSchema *schema, const json_t *value,
                       UnionStyle style) {
+    if (style == UNIONS_BARE && ++work->default_values > MAX_DEFAULT_VALUES)
+        return error_set(work->err, ERR_DATA, NO_SPAN, "a default holds more than %d values",
+                         MAX_DEFAULT_VALUES);
     if (schema->kind < AVRO_ARRAY && schema->kind != AVRO_RECORD)
         return convert_scalar(work->out, schema, value) ? OK : refuse(work, schema);
     if (++work->depth > AVRO_MAX_DEPTH)
