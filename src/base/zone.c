@@ -37,7 +37,7 @@ static bool is_region_name(Str name) {
     for (size_t i = 0; i < name.size; i++)
         if (!is_letter(name.data[i]) && !is_digit(name.data[i]) && !strchr("/_+-", name.data[i]))
             return false;
-    return true;
+    return !memmem(name.data, name.size, "//", 2);
 }
 
 static const Zone *zone_make(Arena *arena, Zone zone, const char *name) {

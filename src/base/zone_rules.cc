@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <cctz/time_zone.h>
 #include <cctz/zone_info_source.h>
+#include <cstdlib>
 #include <cstring>
 #include <type_traits>
+#include <unistd.h>
 
 /* The build machine's database; cmake/zones.cmake has its form. */
 extern "C" const char weir_zones[];
@@ -36,10 +38,7 @@ class BuiltInZone : public cctz::ZoneInfoSource {
     size_t left;
 };
 
-/* The system's files come first, since they are kept up to date. */
-Source open_zone(const std::string &name,
-                 const std::function<Source(const std::string &)> &system) {
-    if (Source found = system(name)) return found;
+Source open_built_in(const std::string &name) {
     struct {
         uint32_t offset, size;
     } place{};
@@ -51,6 +50,20 @@ Source open_zone(const std::string &name,
     return nullptr;
 }
 
+/* The system's files come first, since they are kept up to date. */
+Source open_zone(const std::string &name,
+                 const std::function<Source(const std::string &)> &system) {
+    if (Source found = system(name)) return found;
+    return open_built_in(name);
+}
+
+/* Where cctz looks. */
+std::string system_path(const char *name) {
+    if (*name == '/') return name;
+    const char *folder = std::getenv("TZDIR");
+    return std::string(folder && *folder ? folder : "/usr/share/zoneinfo") + '/' + name;
+}
+
 } // namespace
 
 cctz_extension::ZoneInfoSourceFactory cctz_extension::zone_info_source_factory = open_zone;
@@ -60,6 +73,8 @@ static_assert(sizeof(cctz::time_zone) == sizeof(ZoneRules) &&
               "a time_zone is a plain handle");
 
 bool zone_rules_load(const char *name, ZoneRules *out) {
+    /* cctz never forgets a name that it was asked for, and names may come from rows. */
+    if (access(system_path(name).c_str(), R_OK) != 0 && !open_built_in(name)) return false;
     cctz::time_zone zone;
     if (!cctz::load_time_zone(name, &zone)) return false;
     std::memcpy(out, &zone, sizeof zone);

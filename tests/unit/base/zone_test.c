@@ -3,6 +3,8 @@
 #include "base/calendar.h"
 #include "base/text_support.h"
 
+#include <malloc.h>
+#include <stdio.h>
 #include <time.h>
 
 static int64_t millis_at(const char *text) {
@@ -76,8 +78,19 @@ static void only_java_ids_load(void **state) {
                                           "right/UTC",
                                           "/usr/share/zoneinfo/UTC",
                                           "Asia/../UTC",
+                                          "Asia//Tokyo",
                                           "file:UTC"};
     for (size_t i = 0; i < COUNT_OF(unknown); i++) assert_null(zone_load(*state, unknown[i]));
+}
+
+static void unknown_names_are_not_remembered(void **state) {
+    size_t before = mallinfo2().uordblks;
+    for (int i = 0; i < 5000; i++) {
+        char name[32];
+        snprintf(name, sizeof name, "Nowhere/%d", i);
+        assert_null(zone_load(*state, name));
+    }
+    assert_true(mallinfo2().uordblks < before + 50000);
 }
 
 int main(void) {
@@ -85,6 +98,7 @@ int main(void) {
         ARENA_TEST(offsets_agree_with_libc),
         ARENA_TEST(gaps_and_overlaps_follow_java),
         ARENA_TEST(only_java_ids_load),
+        ARENA_TEST(unknown_names_are_not_remembered),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
