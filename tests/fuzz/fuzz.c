@@ -1,10 +1,14 @@
 #include "fuzz.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 
+static Str current_input;
+
 void fuzz_run(Str input) {
+    current_input = input;
     Arena arena = {0};
     char *padded = memory_alloc(input.size + READ_PADDING);
     memset(mempcpy(padded, input.data, input.size), '7', READ_PADDING);
@@ -18,6 +22,11 @@ void fuzz_fail(const char *format, ...) {
     va_start(args, format);
     vfprintf(stderr, format, args);
     va_end(args);
+    fputs("\ninput: ", stderr);
+    for (size_t i = 0; i < current_input.size; i++) {
+        uint8_t byte = (uint8_t)current_input.data[i];
+        fprintf(stderr, isprint(byte) && byte != '\\' ? "%c" : "\\%03o", byte);
+    }
     fputc('\n', stderr);
     abort();
 }

@@ -112,11 +112,21 @@ static bool asks_for_great_width(CallForm form, Str input) {
     return digits == 6 && str_starts_with(str_of(form), STR("PRINTF"));
 }
 
+/* As in Flink, a constant pattern with no _ takes backslashes literally, and one in a column not.
+ */
+static bool differs_when_constant(CallForm form, Str input) {
+    take_until(&input, STR("\n"));
+    Str pattern = take_until(&input, STR("\n"));
+    return strcmp(form, "LIKE,$1,$2") == 0 && memchr(pattern.data, '\\', pattern.size) &&
+           !memchr(pattern.data, '_', pattern.size);
+}
+
 static void run(Arena *arena, Str input) {
     size_t call = take_choice(&input, COUNT_OF(CALLS) + 1);
     if (call == COUNT_OF(CALLS)) {
         check_values(arena, input);
-    } else if (!asks_for_great_width(CALLS[call].form, input)) {
+    } else if (!asks_for_great_width(CALLS[call].form, input) &&
+               !differs_when_constant(CALLS[call].form, input)) {
         check_call(arena, CALLS[call].form, input);
     }
 }
