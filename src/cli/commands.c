@@ -2,6 +2,7 @@
 
 #include "completions.h"
 #include "help.h"
+#include "infer_command.h"
 #include "script_commands.h"
 #include "shell/shell.h"
 #include "state_commands.h"
@@ -10,7 +11,7 @@
 
 const Command commands[] = {
     {"run", .operands = "JOB.sql", .run = command_run, .doc = "Run a script; - is standard input"},
-    {"check", .operands = "JOB.sql", .run = command_review,
+    {"check", .operands = "JOB.sql", .run = command_check,
      .doc = "Find all its mistakes, without touching data"},
     {"explain", .operands = "JOB.sql", .run = command_explain, .doc = "Show its plans"},
     {"offsets", .operands = "JOB.sql", .run = command_offsets,

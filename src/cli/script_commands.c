@@ -1,5 +1,7 @@
 #include "script_commands.h"
 
+#include "weir/authoring.h"
+
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -43,6 +45,25 @@ static weir_status run(Console *console, const Arguments *arguments, const weir_
 
 int command_run(Console *console, const Arguments *arguments) {
     return script_call(console, arguments, run);
+}
+
+static void show_mistake(void *console, const weir_error *mistake) {
+    console_show_error(console, mistake);
+}
+
+static weir_status review(Console *console, const Arguments *arguments, const weir_script *script) {
+    weir_review_options options = {.connect = arguments->connect,
+                                   .portable = arguments->portable,
+                                   .context = console,
+                                   .on_mistake = show_mistake};
+    weir_review(console_session(console), script, &options);
+    return WEIR_OK; /* The mistakes have been shown. */
+}
+
+int command_check(Console *console, const Arguments *arguments) {
+    int status = script_call(console, arguments, review);
+    bool has_mistakes = weir_last_error(console_session(console))->status != WEIR_OK;
+    return has_mistakes ? EXIT_FAILURE : status;
 }
 
 static weir_status explain(Console *console, const Arguments *arguments,

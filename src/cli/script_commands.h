@@ -3,7 +3,7 @@
 
 #include "commands.h"
 
-CommandFunction command_run, command_explain, command_offsets, command_state_delete;
+CommandFunction command_run, command_check, command_explain, command_offsets, command_state_delete;
 
 /* `path` may be "-". Says what is wrong if it fails. The caller frees script->text either way. */
 bool script_load(Console *console, const char *path, weir_script *script);

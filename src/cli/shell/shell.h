@@ -1,6 +1,6 @@
-/* shell.h: the commands for writing SQL: `weir shell`, `weir infer` and `weir check`. */
+/* shell.h: `weir shell`. */
 #pragma once
 
 #include "cli/commands.h"
 
-CommandFunction command_shell, command_infer, command_review;
+CommandFunction command_shell;

@@ -1,0 +1,6 @@
+/* infer_command.h: `weir infer`. */
+#pragma once
+
+#include "commands.h"
+
+CommandFunction command_infer;
