@@ -102,30 +102,15 @@ Status properties_check_used(const Properties *properties, const char *owner, Er
     return OK;
 }
 
-static bool has_any_mark(Str key, const char *const *marks, size_t count) {
-    for (size_t m = 0; m < count; m++) {
-        Str mark = str_of(marks[m]);
+bool property_is_secret(Str key) {
+    const Str marks = STR("pass pasw psw pwd secret token jaas credential private authorization "
+                          "user-info user.info api-key api.key apikey access-key access.key "
+                          "accesskey account-key account.key accountkey service-key "
+                          "keystore.key key.pem redis.url confluent.properties");
+    for (Str rest = marks, mark; str_split(&rest, ' ', &mark);)
         for (size_t at = 0; at + mark.size <= key.size; at++)
             if (str_equal_nocase((Str){key.data + at, mark.size}, mark)) return true;
-    }
-    return false;
-}
-
-bool property_is_secret(Str key) {
-    static const char *const marks[] = {
-        "pass",         "pasw",      "psw",
-        "secret",       "token",     "jaas",
-        "credential",   "user-info", "user.info",
-        "api-key",      "apikey",    "access-key",
-        "keystore.key", "key.pem",   "api.key",
-        "pwd",          "private",   "access.key",
-        "service-key",  "redis.url", "confluent.properties",
-    };
-    static const char *const cloud_marks[] = {"authorization", "account.key", "account-key",
-                                              "accountkey", "accesskey"};
-    return has_any_mark(key, marks, COUNT_OF(marks)) ||
-           has_any_mark(key, cloud_marks, COUNT_OF(cloud_marks)) ||
-           str_equal_nocase(key, STR("sig")) || str_equal_nocase(key, STR("auth")); /* In URLs. */
+    return str_equal_nocase(key, STR("sig")) || str_equal_nocase(key, STR("auth")); /* In URLs. */
 }
 
 typedef struct {
