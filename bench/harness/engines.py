@@ -65,12 +65,12 @@ class Engine(ABC):
         self.scratch.output.mkdir()
         return {**os.environ, "TZ": "UTC", "WEIR_STATE_DIR": str(state)}
 
-    def _table_in(self, files: Iterable[Path], form: str) -> tables.Table:
+    def table_in(self, files: Iterable[Path], form: str) -> tables.Table:
         return tables.checksummed(self.scratch.checksum, form, ["cat", os.devnull, *files], None)
 
     def written_table(self, script: Path, form: str) -> tables.Table:
         """What the script wrote to its file sink, if it was part of the latest run."""
-        return self._table_in(self.scratch.written_by(script).glob("part-*"), form)
+        return self.table_in(self.scratch.written_by(script).glob("part-*"), form)
 
     def process_cost(self, *arguments: str | Path, output: IO[str] | None = None) -> Cost:
         """Of one whole process, with all its threads."""
@@ -139,7 +139,7 @@ class Flink(Engine):
 
     def first_table(self) -> tables.Table:
         """What is left of the changes that the first script of `run_all` printed."""
-        return self._table_in([self.scratch.output / "0.out"], "changelog")
+        return self.table_in([self.scratch.output / "0.out"], "changelog")
 
     def cost(self, job: Job, rows: int) -> Cost:
         """The job's cost in a warm JVM, less the cost of planning and starting it."""

@@ -1,14 +1,28 @@
 """The same job as SQL, with callbacks in the batch form, and with callbacks in the row form."""
 
+import subprocess
+import tempfile
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-from harness import tables
-from harness.engines import Weir
+from harness import startup, tables
+from harness.engines import Cost, Weir
 from harness.parts import Bench
-from harness.workloads import ROWS_PER_EVENT, Scratch
+from harness.workloads import ROWS_PER_EVENT
+from toolbox.kafka import Broker, run_tool, tool_command
 
+JOBS = ("rows", "minutes")
 RUNS = 5
+TINY_RUNS = 5
 GOALS = {"batch": 1.1, "row": 2.0}
+
+
+@dataclass
+class Readings:
+    rows: int
+    place: Path | str  # A file, or a topic.
+    servers: str = ""
 
 
 class Program(Weir):
@@ -17,38 +31,65 @@ class Program(Weir):
     def command(self) -> list[str]:
         return [str(self.binary.parent / "bench/sensors")]
 
-    def cpu_s(self, form: str, job: str, data: Path) -> float:
-        return self.process_cost(form, job, data, self.scratch.output).cpu_s
+    def arguments(self, form: str, job: str, readings: Readings) -> list[str | Path]:
+        servers = [readings.servers] if readings.servers else []
+        return [form, job, readings.place, self.scratch.output, *servers]
 
-    def written(self) -> tables.Table:
-        files = sorted(self.scratch.output.glob("part-*"))
-        return tables.of_lines(line for file in files for line in file.read_bytes().splitlines())
+    def whole_cost(self, form: str, job: str, readings: Readings) -> Cost:
+        return self.process_cost(*self.arguments(form, job, readings))
+
+    def cpu_s(self, form: str, job: str, readings: Readings) -> float:
+        return self.whole_cost(form, job, readings).cpu_s
 
 
-def compare_forms(
-    scratch: Scratch, rows: int, programs: dict[str, Program], goals: dict[str, float]
+def _in_file(bench: Bench, rows: int) -> Readings:
+    return Readings(rows, bench.scratch.data("sensors", rows))
+
+
+def _in_topic(bench: Bench, broker: Broker, rows: int) -> Readings:
+    about = ["--bootstrap-server", broker.address, "--topic", "readings"]
+    run_tool("topics", *about, "--create", "--partitions=1")
+    with bench.scratch.data("sensors", rows).open("rb") as lines:
+        producer = tool_command("console-producer", *about)
+        subprocess.run(producer, stdin=lines, stdout=subprocess.DEVNULL, check=True)
+    return Readings(rows, "readings", broker.address)
+
+
+def _time_forms(
+    job: str, readings: Readings, programs: dict[str, Program], goals: dict[str, float]
 ) -> None:
     """Each form must write what the form "sql" writes."""
-    print(f"{'job':18}{'form':9}M rows/CPU s   of SQL's CPU")
-    for job in ("rows", "minutes"):
-        results = {}
+    runs: dict[str, list[float]] = {form: [] for form in programs}
+    results = {}
+    for turn in range(RUNS):  # By turns, so that a busy spell slows all.
         for form, program in programs.items():
-            program.cpu_s(form, job, scratch.data("sensors", rows // 50))
-            results[form] = program.written()
-        tables.require_same(job, results)
-        data = scratch.data("sensors", rows)
-        turns = [  # By turns, so that a busy spell slows all.
-            {form: program.cpu_s(form, job, data) for form, program in programs.items()}
-            for _ in range(RUNS)
-        ]
-        cpu_s = {form: min(turn[form] for turn in turns) for form in programs}
-        for form, seconds in cpu_s.items():
-            goal = goals.get(form)
-            ratio = f"{seconds / cpu_s['sql']:8.2f}x (goal: {goal}x or less)" if goal else ""
-            print(f"{job:18}{form:9}{rows / seconds / 1e6:12.2f}{ratio}", flush=True)
+            runs[form].append(program.cpu_s(form, job, readings))
+            if turn == 0:
+                results[form] = program.table_in(program.scratch.output.glob("part-*"), "csv")
+    tables.require_same(job, results)
+    label = f"{job}, {'Kafka' if readings.servers else 'file'}"
+    for form in programs:
+        seconds, goal = min(runs[form]), goals.get(form)
+        ratio = f"{seconds / min(runs['sql']):8.2f}x (goal: {goal}x or less)" if goal else ""
+        print(f"{label:18}{form:9}{readings.rows / seconds / 1e6:12.2f}{ratio}", flush=True)
+
+
+def compare_forms(bench: Bench, programs: dict[str, Program], goals: dict[str, float]) -> None:
+    print(f"{'job':18}{'form':9}M rows/CPU s   of SQL's CPU")
+    file = _in_file(bench, bench.events * ROWS_PER_EVENT["sensors"])
+    for job in JOBS:
+        _time_forms(job, file, programs, goals)
+    with tempfile.TemporaryDirectory() as folder, Broker(Path(folder, "kafka")) as broker:
+        topic = _in_topic(bench, broker, bench.events)
+        for job in JOBS:
+            _time_forms(job, topic, programs, goals)
+    print(f"A file of {startup.ROWS} lines, whole process")
+    for form, program in programs.items():
+        run = partial(program.whole_cost, form, "rows", _in_file(bench, startup.ROWS))
+        startup.report_median(form, run, TINY_RUNS)
 
 
 def library(bench: Bench) -> None:
     print("\nThe library in C, against SQL")
     programs = dict.fromkeys(["sql", *GOALS], Program(bench.scratch, bench.weir.binary))
-    compare_forms(bench.scratch, bench.events * ROWS_PER_EVENT["sensors"], programs, GOALS)
+    compare_forms(bench, programs, GOALS)

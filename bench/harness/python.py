@@ -1,11 +1,10 @@
 """The same job as SQL, and through Python with Arrow."""
 
 import tempfile
-from pathlib import Path
 
-from harness.library import Program, compare_forms
+from harness.library import Program, Readings, compare_forms
 from harness.parts import Bench
-from harness.workloads import BENCH, ROWS_PER_EVENT
+from harness.workloads import BENCH
 from toolbox.cache import ROOT
 
 GOAL = 1.2
@@ -25,16 +24,16 @@ class PythonProgram(Program):
             "OPENBLAS_NUM_THREADS": "1",  # NumPy's idle threads spin for a while after the import.
         }
 
-    def cpu_s(self, form: str, job: str, data: Path) -> float:
+    def cpu_s(self, form: str, job: str, readings: Readings) -> float:
         with tempfile.TemporaryFile("w+") as printed:
-            self.process_cost(form, job, data, self.scratch.output, output=printed)
+            self.process_cost(*self.arguments(form, job, readings), output=printed)
             printed.seek(0)
             return float(printed.read())
 
 
 def python(bench: Bench) -> None:
     print("\nPython with Arrow, against SQL, without the time to import")
-    scratch, rows = bench.scratch, bench.events * ROWS_PER_EVENT["sensors"]
+    scratch = bench.scratch
     programs = {"sql": Program(scratch, bench.weir.binary)}
     programs |= dict.fromkeys(FORMS, PythonProgram(scratch, bench.weir.binary))
-    compare_forms(scratch, rows, programs, dict.fromkeys(FORMS, GOAL))
+    compare_forms(bench, programs, dict.fromkeys(FORMS, GOAL))

@@ -1,6 +1,6 @@
 """The job of sensors.c through Python.
 
-    sensors.py through|function rows|minutes INPUT OUTPUT
+    sensors.py through|function rows|minutes INPUT OUTPUT [SERVERS]
 
 Both write what SQL writes. `through` first passes the results out to pyarrow and back in, and
 `function` converts the temperatures with pyarrow. Prints the CPU seconds taken after the imports.
@@ -17,9 +17,12 @@ import weir
 TABLES = """
 CREATE TABLE readings (id STRING, seconds BIGINT, temperature DOUBLE,
     ts AS TO_TIMESTAMP_LTZ(seconds, 0) ${watermark})
-WITH ('connector' = 'filesystem', 'path' = '${input}', 'format' = 'csv');
+WITH (${source}, 'format' = 'csv');
 CREATE VIEW warm AS SELECT id, seconds, ${fahrenheit} AS temperature, ts
 FROM readings WHERE temperature > 20"""
+FILE_SOURCE = "'connector' = 'filesystem', 'path' = '{}'"
+KAFKA_SOURCE = """'connector' = 'kafka', 'topic' = '{}', 'properties.bootstrap.servers' = '{}',
+    'scan.startup.mode' = 'earliest-offset', 'scan.bounded.mode' = 'latest-offset'"""
 QUERIES = {
     "rows": "SELECT id, seconds, temperature FROM warm",
     "minutes": """SELECT id, COUNT(*) AS n, MAX(temperature) AS high, window_start, window_end
@@ -35,10 +38,10 @@ def fahrenheit(celsius: pa.Array) -> pa.Array:
     return pc.add(pc.multiply(celsius, SCALE), SHIFT)
 
 
-def main(form: str, job: str, source: str, output: str) -> None:
+def main(form: str, job: str, source: str, output: str, servers: str = "") -> None:
     settings = {"parallelism.default": 1, "table.local-time-zone": "UTC"}
     variables = {
-        "input": source,
+        "source": KAFKA_SOURCE.format(source, servers) if servers else FILE_SOURCE.format(source),
         "output": output,
         "watermark": ", WATERMARK FOR ts AS ts - INTERVAL '5' SECOND" if job == "minutes" else "",
         "fahrenheit": "fahrenheit(temperature)" if form == "function" else "temperature * 1.8 + 32",
