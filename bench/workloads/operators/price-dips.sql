@@ -1,6 +1,6 @@
 -- MATCH_RECOGNIZE: an auction's bids fall, and then rise above where they began.
 -- input: auctions
--- rows: 1000000
+-- rows: 100000
 -- sink: blackhole
 SELECT auction, began_at, fell_to, falls, rose_to FROM bids MATCH_RECOGNIZE (
   PARTITION BY auction ORDER BY ts
