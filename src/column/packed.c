@@ -199,7 +199,8 @@ static bool unpack_sparse(Arena *arena, Str *rest, const Demand *demand, Column 
 static bool unpack_column(Arena *arena, Str *rest, const Type *type, const Demand *demand,
                           size_t rows, Column *out) {
     const uint8_t *head = (const uint8_t *)take_bytes(rest, 1);
-    if (!head || *head == ABSENT) return head;
+    if (!head) return false;
+    if (*head == ABSENT) return !rows; /* It is in demand, so any row would be read. */
     if (*head % HAS_NULLS != 1 + type_storage(type)) return false;
     *out = (Column){.type = type, .rows = rows};
     return (*head & HAS_NULLS ? unpack_sparse : unpack_dense)(arena, rest, demand, out);

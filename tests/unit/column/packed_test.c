@@ -113,11 +113,36 @@ static void columns_are_found_by_tag_and_integers_change_width(void **state) {
     arena_free(&arena);
 }
 
+static void a_column_in_demand_may_be_absent_only_if_it_has_no_rows(void **state) {
+    (void)state;
+    Arena arena = {0};
+    const Type *array = type_array(&arena, &INT_TYPE);
+    PackedForm form = {type_row(&arena, &(Field){"a", array}, 1), NULL, (uint64_t[]){1}};
+    const struct {
+        Column column;
+        Unpacking expected;
+    } cases[] = {
+        {{array, 1, &(Range){0, 0}, .children = &(Column){0}}, UNPACKED},
+        {{array, 1, &(Range){0, 1}, .children = &(Column){0}}, NOT_A_BATCH},
+        {{0}, NOT_A_BATCH},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        Buffer bytes = {0};
+        Batch batch = {1, 1, .columns = &cases[i].column};
+        batch_pack(&arena, &batch, &form, selection_of_range(&arena, 0, 1), &bytes);
+        assert_int_equal(batch_unpack(&arena, buffer_view(&bytes), &form, &batch),
+                         cases[i].expected);
+        buffer_free(&bytes);
+    }
+    arena_free(&arena);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(rows_come_back),
         cmocka_unit_test(columns_are_found_by_tag_and_integers_change_width),
         cmocka_unit_test(a_cut_is_refused_and_a_changed_byte_leaves_readable_rows),
+        cmocka_unit_test(a_column_in_demand_may_be_absent_only_if_it_has_no_rows),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
