@@ -5,6 +5,12 @@ target_compile_definitions(fuzz_support PUBLIC SOURCE_FOLDER="${PROJECT_SOURCE_D
 if(WEIR_FUZZ)
   add_library(fuzz_driver OBJECT libfuzzer.c)
   target_link_options(fuzz_driver PUBLIC -fsanitize=fuzzer)
+  # Under GCC these files choose their instructions themselves.
+  if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+    file(GLOB_RECURSE widest CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/*_avx512.c)
+    set_source_files_properties(${widest} DIRECTORY ${PROJECT_SOURCE_DIR}
+                                PROPERTIES COMPILE_OPTIONS -march=icelake-server)
+  endif()
 else()
   add_library(fuzz_driver OBJECT mutator.c)
 endif()
