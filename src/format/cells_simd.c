@@ -149,6 +149,8 @@ static ALWAYS_INLINE uint64_t with_gap(uint64_t digits, uint64_t whole, size_t p
                 magnitude = 1;                                                                     \
             }                                                                                      \
             Shortest number = find_digits(magnitude);                                              \
+            /* A FLOAT from 2^23 on has no fraction, and is shown with one. */                     \
+            if (UNLIKELY(!number.exponent)) number = (Shortest){number.digits * 10, -1};           \
             size_t places = (size_t)-number.exponent;                                              \
             numerals.digits[i] = with_gap(number.digits, (uint32_t)magnitude, places);             \
             numerals.places[i] = (uint8_t)places;                                                  \

@@ -12,7 +12,8 @@ static int64_t random_integer(Dice *dice, int bits) {
 }
 
 static double random_double(Dice *dice, int bits) {
-    static const double edges[] = {0, -0.0, NAN, -INFINITY, 1e-3, 1e7, 9999999.999999998, 1e-300};
+    static const double edges[] = {
+        0, -0.0, NAN, -INFINITY, 1e-3, 1e7, 0x1p23, 9999999.999999998, 1e-300};
     if (!roll_below(dice, 10)) return edges[roll_below(dice, COUNT_OF(edges))];
     return (double)random_integer(dice, bits) / EXACT_POWERS_OF_TEN[roll_below(dice, 20)];
 }
