@@ -96,18 +96,6 @@ class Bench:
             report(workload, rows, costs)
             conclude(workload, "keeps", f"{costs['in order'].cpu_s / costs['shuffled'].cpu_s:.0%}")
 
-    def kafka(self) -> None:
-        job, costs, results = self._main_job, {}, {}
-        heading("Through Kafka")
-        for engine in self.engines:
-            costs[engine.name] = engine.cost(job.script, self.events)
-            if self._comparing:
-                results[engine.name] = job.last_result()
-        report(job.workload, self.events, costs)
-        if self._comparing:
-            require_same(job.workload.name, results)
-            report_ratio(job.workload, costs)
-
     def large_state(self) -> None:
         print("\nweir with a large state, and a checkpoint due every second")
         large_state.report(self.weir.binary, self.scratch.folder / "state" / "large")
