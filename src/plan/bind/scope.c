@@ -53,19 +53,24 @@ static void hint_at_names(Error *err, const Type *row, const char *wanted, const
     buffer_free(&names);
 }
 
-Status find_field(const Type *row, AstName name, const char *what, size_t *out, Error *err) {
-    int found = type_find_field(row, name.text);
+static Status find_field_from(const Type *row, size_t first, AstName name, const char *what,
+                              size_t *out, Error *err) {
+    int found = type_find_field_from(row, first, name.text);
     if (found < 0) {
         error_describe(err, ERR_SQL, name.span, "the %s `%s` does not exist", what, name.text);
-        hint_at_names(err, row, name.text, what);
+        Type searched = {.fields = row->fields + first, .field_count = row->field_count - first};
+        hint_at_names(err, &searched, name.text, what);
         return ERR_SQL;
     }
     *out = (size_t)found;
-    Type later = {.fields = row->fields + *out + 1, .field_count = row->field_count - *out - 1};
-    if (type_find_field(&later, name.text) < 0) return OK;
+    if (type_find_field_from(row, *out + 1, name.text) < 0) return OK;
     error_describe(err, ERR_SQL, name.span, "more than one %s is called `%s`", what, name.text);
     error_hint(err, "give them different names with AS");
     return ERR_SQL;
+}
+
+Status find_field(const Type *row, AstName name, const char *what, size_t *out, Error *err) {
+    return find_field_from(row, 0, name, what, out, err);
 }
 
 Status check_distinct_names(AstNameList names, Error *err) {
@@ -113,16 +118,22 @@ static size_t match_range(const ScopeRange *range, AstNameList path) {
     return 0;
 }
 
-static Type columns_of(const Scope *scope, const ScopeRange *range) {
-    return (Type){.fields = scope->input.type->fields + range->first, .field_count = range->count};
+static Type columns_up_to_end_of(const Scope *scope, const ScopeRange *range) {
+    Type columns = *scope->input.type;
+    columns.field_count = range->first + range->count;
+    return columns;
+}
+
+static bool range_has(const Scope *scope, const ScopeRange *range, AstName name) {
+    Type columns = columns_up_to_end_of(scope, range);
+    return type_find_field_from(&columns, range->first, name.text) >= 0;
 }
 
 bool scope_has_qualified(const Scope *scope, AstNameList path) {
     for (size_t i = 0; i < scope->ranges.count; i++) {
         size_t qualifiers = match_range(&scope->ranges.items[i], path);
-        Type columns = columns_of(scope, &scope->ranges.items[i]);
         if (qualifiers && qualifiers < path.count &&
-            type_find_field(&columns, path.items[qualifiers].text) >= 0)
+            range_has(scope, &scope->ranges.items[i], path.items[qualifiers]))
             return true;
     }
     return false;
@@ -139,8 +150,7 @@ static Status find_shown(const Scope *scope, AstName name, size_t *column, Error
     }
     for (size_t i = 0; scope->ranges.count > 1 && i < scope->ranges.count; i++) {
         const ScopeRange *range = &scope->ranges.items[i];
-        Type columns = columns_of(scope, range);
-        if (!range->name || type_find_field(&columns, name.text) < 0) continue;
+        if (!range->name || !range_has(scope, range, name)) continue;
         error_hint(err, "name its table, as in %s.%s", range->name, name.text);
         break;
     }
@@ -156,11 +166,9 @@ static Status find_column(const Scope *scope, AstNameList path, size_t *column, 
         const ScopeRange *range = &scope->ranges.items[i];
         size_t qualifiers = match_range(range, path);
         if (!qualifiers || qualifiers == path.count) continue;
-        Type columns = columns_of(scope, range);
-        if (starts_with_column && type_find_field(&columns, path.items[qualifiers].text) < 0)
-            continue;
-        TRY(find_field(&columns, path.items[qualifiers], "column", column, err));
-        *column += range->first;
+        if (starts_with_column && !range_has(scope, range, path.items[qualifiers])) continue;
+        Type columns = columns_up_to_end_of(scope, range);
+        TRY(find_field_from(&columns, range->first, path.items[qualifiers], "column", column, err));
         *parts = qualifiers + 1;
         return OK;
     }
