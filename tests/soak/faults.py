@@ -85,15 +85,18 @@ def folder_failing(rig: Rig) -> Iterator[None]:
 
 OF_THE_BROKER = [broker_killed, broker_stopped, broker_frozen, broker_frozen]
 OF_THE_MORTAL_JOB = [job_killed, job_killed, job_stopped, folder_failing]
-KINDS = [OF_THE_BROKER, OF_THE_MORTAL_JOB, [connections_cut], [jobs_frozen]]
+OF_CLIENTS = [OF_THE_MORTAL_JOB, [connections_cut], [jobs_frozen]]
 
 
-def strike(rig: Rig, chance: random.Random) -> str:
+def strike(rig: Rig, chance: random.Random, spare_broker: bool) -> str:
     """Lets one fault, or two that overlap, come and go. Returns their names."""
     if rig.partitions < MOST_PARTITIONS and chance.random() < 0.15:
         rig.add_partition()
         return "partition_added"
-    faults = [chance.choice(kind) for kind in chance.sample(KINDS, chance.randint(1, 2))]
+    kinds = chance.sample(OF_CLIENTS, chance.randint(1, 2))
+    if not spare_broker and chance.random() < 0.6:
+        kinds[chance.randrange(len(kinds))] = OF_THE_BROKER
+    faults = [chance.choice(kind) for kind in kinds]
     with ExitStack() as stack:
         for fault in faults:
             stack.enter_context(fault(rig))

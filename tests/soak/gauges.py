@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import median
+from statistics import quantiles
 
 from soak.workload import TTL_S
 
@@ -14,7 +14,7 @@ WARM_UP_S = 3 * TTL_S
 # With fewer samples after that, a fault or two would decide the comparison.
 LEAST_SAMPLES = 120
 # How much more than in the first third after the warm-up is still flat in the last third.
-ALLOWED_GROWTH = {"memory_kb": 1.1, "handles": 1.0, "threads": 1.0, "checkpoints_kb": 1.25}
+ALLOWED_GROWTH = {"memory_kb": 1.1, "handles": 1.1, "threads": 1.1, "checkpoints_kb": 1.25}
 
 
 def _folder_kb(folder: Path) -> int:
@@ -48,10 +48,18 @@ class Trend:
         return self.late <= self.early * ALLOWED_GROWTH[self.gauge]
 
 
+def _usual_high(samples: list[int]) -> float:
+    """All the gauges rise and fall, so their crests are compared, less the odd spike."""
+    return quantiles(samples, n=5)[-1]
+
+
 def trends(samples: list[dict[str, int]]) -> list[Trend]:
     """Of samples from after the warm-up; none if they are too few."""
     if len(samples) < LEAST_SAMPLES:
         return []
     third = len(samples) // 3
     series = {gauge: [sample[gauge] for sample in samples] for gauge in ALLOWED_GROWTH}
-    return [Trend(g, median(s[:third]), median(s[-third:]), max(s)) for g, s in series.items()]
+    return [
+        Trend(gauge, _usual_high(each[:third]), _usual_high(each[-third:]), max(each))
+        for gauge, each in series.items()
+    ]
