@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-enum { COPY_BYTES = 16 };
+enum { COPY_BYTES = 16, LONG_COPY_BYTES = READ_PADDING };
 
 static size_t fixed_size(const Type *type) {
     Storage storage = type_storage(type);
@@ -65,10 +65,12 @@ static char *put_count(char *at, size_t count) {
     return at + sizeof(uint32_t);
 }
 
-/* May write up to COPY_BYTES too many. */
+/* May write up to LONG_COPY_BYTES too many. */
 static ALWAYS_INLINE char *put_bytes(char *at, Str text) {
     if (LIKELY(text.size <= COPY_BYTES)) {
         memcpy(at, text.data, COPY_BYTES);
+    } else if (text.size <= LONG_COPY_BYTES) {
+        memcpy(at, text.data, LONG_COPY_BYTES);
     } else {
         memcpy(at, text.data, text.size);
     }
@@ -160,7 +162,7 @@ static ALWAYS_INLINE void put_varying(char *at, size_t head_size, const Column *
 static void lay_out_varying(Arena *arena, const RowCodec *codec, const Column *columns,
                             Selection selection, Str *rows) {
     Column *varying = ARENA_ARRAY(arena, Column, codec->varying_count);
-    size_t bound = selection.count * (codec->head_size + ROW_WORD) + COPY_BYTES;
+    size_t bound = selection.count * (codec->head_size + ROW_WORD) + LONG_COPY_BYTES;
     for (size_t i = 0, count = 0; i < codec->field_count; i++) {
         if (codec->fields[i].size) continue;
         varying[count++] = columns[i];

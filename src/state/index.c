@@ -17,6 +17,9 @@ static ALWAYS_INLINE size_t vacancy(const Slot *slots, size_t mask, Slot slot) {
 static void shard_resize(Heap *heap, Shard *shard, size_t count) {
     Shard old = *shard;
     const Slot *from = heap_read(heap, old.slots);
+    /* The search that found it full has fetched one line of it, or two. */
+    for (size_t at = 0; at < MIN(slot_count(&old), MOVED_SLOTS); at += CACHE_LINE / sizeof(Slot))
+        __builtin_prefetch(from + at);
     Slot *slots = heap_new(heap, count * sizeof(Slot), &shard->slots);
     shard->mask = count - 1;
     for (size_t first = 0; first < slot_count(&old); first += MOVED_SLOTS) {

@@ -31,7 +31,6 @@ static ALWAYS_INLINE bool add(Heap *heap, WordSet *set, Slot slot) {
 /* Sifts out the words that are there already, without a branch on that, and adds the rest. */
 Selection word_set_add(Arena *arena, Heap *heap, WordSet *const *sets, const Str *keys,
                        size_t count) {
-    enum { FETCH_AHEAD = 32 };
     Slot *restrict slots = arena_alloc(arena, count * sizeof *slots);
     Scan *restrict scans = arena_alloc(arena, count * sizeof *scans);
     uint32_t *restrict places = arena_alloc(arena, count * sizeof *places);
@@ -39,12 +38,10 @@ Selection word_set_add(Arena *arena, Heap *heap, WordSet *const *sets, const Str
         uint64_t word;
         memcpy(&word, keys[i].data, sizeof word);
         slots[i] = stir(word, FACTOR);
-        scans[i] = scan_for(heap, sets[i], slots[i]);
-        if (i < FETCH_AHEAD) scan_prefetch(scans[i]);
+        scan_prefetch(scans[i] = scan_for(heap, sets[i], slots[i]));
     }
     size_t doubtful = 0, added = 0;
     for (size_t i = 0; i < count; i++) {
-        if (i + FETCH_AHEAD < count) scan_prefetch(scans[i + FETCH_AHEAD]);
         Scan scan = scans[i];
         places[doubtful] = (uint32_t)i;
         doubtful += (scan_stop(&scan, slots[i]) != slots[i]) | !slots[i];
