@@ -19,11 +19,11 @@ typedef Status JsonRead(JsonReader *reader, JsonNode *node, JsonValue value, Col
                         size_t row);
 
 /* The types whose usual spelling plain.h knows: X(name, type of the slot). */
+// clang-format off
 #define JSON_PLAIN_KINDS(X)                                                                        \
-    X(string, Str)                                                                                 \
-    X(boolean, int8_t)                                                                             \
-    X(tinyint, int8_t)                                                                             \
-    X(smallint, int16_t) X(int, int32_t) X(bigint, int64_t) X(double, double) X(timestamp3, int64_t)
+    X(string, Str) X(boolean, int8_t) X(tinyint, int8_t) X(smallint, int16_t) X(int, int32_t)      \
+    X(bigint, int64_t) X(double, double) X(timestamp3, int64_t)
+// clang-format on
 
 #define JSON_NAME_PLAIN(name, T) JSON_PLAIN_##name,
 typedef enum { JSON_NOT_PLAIN, JSON_PLAIN_KINDS(JSON_NAME_PLAIN) } JsonPlain;
