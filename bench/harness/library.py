@@ -1,6 +1,5 @@
 """The same job as SQL, with callbacks in the batch form, and with callbacks in the row form."""
 
-import subprocess
 import tempfile
 from dataclasses import dataclass
 from functools import partial
@@ -8,9 +7,10 @@ from pathlib import Path
 
 from harness import startup, tables
 from harness.engines import Cost, Weir
+from harness.kafka_topics import Topics
 from harness.parts import Bench
 from harness.workloads import ROWS_PER_EVENT
-from toolbox.kafka import Broker, run_tool, tool_command
+from toolbox.kafka import Broker
 
 JOBS = ("rows", "minutes")
 RUNS = 5
@@ -47,11 +47,9 @@ def _in_file(bench: Bench, rows: int) -> Readings:
 
 
 def _in_topic(bench: Bench, broker: Broker, rows: int) -> Readings:
-    about = ["--bootstrap-server", broker.address, "--topic", "readings"]
-    run_tool("topics", *about, "--create", "--partitions=1")
-    with bench.scratch.data("sensors", rows).open("rb") as lines:
-        producer = tool_command("console-producer", *about)
-        subprocess.run(producer, stdin=lines, stdout=subprocess.DEVNULL, check=True)
+    topics = Topics(broker)
+    topics.create("readings")
+    topics.append("readings", bench.scratch.data("sensors", rows))
     return Readings(rows, "readings", broker.address)
 
 

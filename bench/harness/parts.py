@@ -56,10 +56,6 @@ class Bench:
     checkpoint_interval: str  # For the part `files`. Empty for none.
     results: Path | None
 
-    @property
-    def _comparing(self) -> bool:
-        return len(self.engines) > 1
-
     @cached_property
     def _lookup_table(self) -> str:
         return lookup_table.serve(self.scratch.folder, self.servers)
