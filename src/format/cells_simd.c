@@ -97,9 +97,9 @@ static ALWAYS_INLINE void write_numerals(Work *work, const Numerals *numerals, s
     for (size_t i = 0, count = work->count; i < count; i++, slot += size) {
         uint32_t significant = ~simd_mask(simd_equal(simd_load(slot), '0')) & live;
         size_t point = style == POINT_NONE ? size : size - 1 - numerals->places[i];
-        significant |= UINT32_C(1) << (point - 1);
+        significant |= UINT32_C(1) << (point - 1) % 32;
         size_t start = (size_t)__builtin_ctz(significant), end = size;
-        if (style == POINT_TRIMMED) significant |= UINT32_C(2) << point;
+        if (style == POINT_TRIMMED) significant |= UINT32_C(2) << point % 32;
         if (style >= POINT_TRIMMED) end = 32 - (size_t)__builtin_clz(significant);
         if (style != POINT_NONE) slot[point] = '.';
         slot[start - 1] = '-';
@@ -120,7 +120,7 @@ static ALWAYS_INLINE uint64_t magnitude_of(int64_t value) {
 #define INTEGER_CELLS(name, T)                                                                     \
     static void name(Work *work) {                                                                 \
         const T *values = COLUMN_VALUES(T, work->column) + work->first;                            \
-        Numerals numerals;                                                                         \
+        Numerals numerals = {0};                                                                   \
         for (size_t i = 0; i < work->count; i++) {                                                 \
             numerals.digits[i] = magnitude_of(values[i]);                                          \
             numerals.negative[i] = values[i] < 0;                                                  \
@@ -137,13 +137,13 @@ static ALWAYS_INLINE uint64_t with_gap(uint64_t digits, uint64_t whole, size_t p
     return digits + 9 * whole * POWERS_OF_TEN[places];
 }
 
-#define FLOATING_CELLS(name, T, find_digits)                                                       \
+#define FLOATING_CELLS(name, T, absolute, find_digits)                                             \
     static void name(Work *work) {                                                                 \
         const T *values = COLUMN_VALUES(T, work->column) + work->first;                            \
-        Numerals numerals;                                                                         \
+        Numerals numerals = {0};                                                                   \
         size_t others = 0, most_places = 0;                                                        \
         for (size_t i = 0, count = work->count; i < count; i++) {                                  \
-            T magnitude = (T)fabs(values[i]);                                                      \
+            T magnitude = absolute(values[i]);                                                     \
             if (UNLIKELY(!is_plain(magnitude))) {                                                  \
                 note_other(work, &others, i, true);                                                \
                 magnitude = 1;                                                                     \
@@ -160,8 +160,8 @@ static ALWAYS_INLINE uint64_t with_gap(uint64_t digits, uint64_t whole, size_t p
         work->other_count = others;                                                                \
         write_numerals(work, &numerals, most_places, POINT_TRIMMED);                               \
     }
-FLOATING_CELLS(write_floats, float, plain_float_digits)
-FLOATING_CELLS(write_doubles, double, plain_double_digits)
+FLOATING_CELLS(write_floats, float, fabsf, plain_float_digits)
+FLOATING_CELLS(write_doubles, double, fabs, plain_double_digits)
 
 /* Takes those of up to 18 digits that have no exponent in the writer's style. */
 static void write_decimals(Work *work) {
@@ -173,7 +173,7 @@ static void write_decimals(Work *work) {
     const uint64_t least = places <= PLAIN_PLACES || style == DECIMALS_PLAIN
                                ? 0
                                : POWERS_OF_TEN[places - PLAIN_PLACES];
-    Numerals numerals;
+    Numerals numerals = {0};
     size_t others = 0;
     for (size_t i = 0, count = work->count; i < count; i++) {
         int64_t narrow = (int64_t)values[i];
