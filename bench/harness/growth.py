@@ -153,7 +153,9 @@ def _case_arms(folder: Path, count: int) -> str:
 def _kafka_partitions(broker: Broker, _: Path, count: int) -> str:
     topic = ["--bootstrap-server", broker.address, "--topic", f"partitions-{count}"]
     run_tool("topics", *topic, "--create", f"--partitions={count}")
-    keyed = tool_command("console-producer", *topic, "--property", "parse.key=true")
+    # New partitions have no leader for a while, and this tool drops what it cannot send.
+    patient = ["--message-send-max-retries=1000", "--retry-backoff-ms=200"]
+    keyed = tool_command("console-producer", *topic, *patient, "--property", "parse.key=true")
     subprocess.run(keyed, input=_each("{0}\t{0}\n", count * 500, ""), text=True, check=True)
     table = f"""CREATE TABLE t ({NUMBERS.format(100)}) WITH (
         'connector' = 'kafka', 'format' = 'csv', 'topic' = 'partitions-{count}',
