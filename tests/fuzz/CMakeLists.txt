@@ -28,6 +28,7 @@ set(in_every_form -Wl,--wrap=__x86_get_cpuid_feature_leaf) # See forms.h.
 weir_fuzz_target(avro)
 weir_fuzz_target(checkpoint weir_runtime)
 weir_fuzz_target(csv ${in_every_form} csv)
+weir_fuzz_target(infer weir_plan)
 weir_fuzz_target(json ${in_every_form})
 weir_fuzz_target(options weir_plan)
 weir_fuzz_target(path)

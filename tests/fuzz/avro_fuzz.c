@@ -7,10 +7,17 @@
 #include "tables.h"
 
 /* What follows the choices. A schema ends with a newline. */
-typedef enum { CONTAINER, SCHEMA_AND_BLOCK, SCHEMA_AND_MESSAGES, SCHEMA_AND_JSON, SHAPES } Shape;
+typedef enum {
+    CONTAINER,
+    SCHEMA_AND_BLOCK,
+    SCHEMA_AND_MESSAGES,
+    SCHEMA_AND_JSON,
+    SCHEMA_AND_EVENTS,
+    SHAPES
+} Shape;
 
 #define MESSAGE_END STR("\n\n")
-#define SYNC STR("sixteen__letters")
+#define EVENTS "debezium-avro-confluent"
 #define AVRO "format=avro\navro.timestamp_mapping.legacy=false\n"
 
 static const char *const OPTIONS[] = {"", "avro.ignore-parse-errors=true\n", "errors.table=e\n",
@@ -24,11 +31,23 @@ static Str container_of(Arena *arena, Str schema, Str block) {
     avro_put_bytes(&file, STR("avro.schema"));
     avro_put_bytes(&file, schema);
     avro_put_long(&file, 0);
-    buffer_add(&file, SYNC);
+    buffer_add(&file, AVRO_MARKER);
     avro_put_long(&file, (int64_t)take_choice(&block, 256));
     avro_put_bytes(&file, block);
-    buffer_add(&file, SYNC);
+    buffer_add(&file, AVRO_MARKER);
     return keep_buffer(arena, &file);
+}
+
+/* Debezium's events without their frames, so that no registry is asked. */
+static bool configure_events(Arena *arena, Str schema, FormatSpec *spec) {
+    const char *options =
+        "format=" EVENTS "\n" EVENTS ".url=http://localhost\n" EVENTS ".subject=s\n" EVENTS
+        ".ignore-parse-errors=true\n" EVENTS ".timestamp_mapping.legacy=false";
+    if (!spec->is_sink)
+        options = arena_printf(arena, "%s\n" EVENTS ".schema=%.*s", options, STR_ARGS(schema));
+    if (!configure(arena, options, spec)) return false;
+    ((AvroConfig *)spec->config)->registry.url = NULL;
+    return true;
 }
 
 static void run(Arena *arena, Str input) {
@@ -44,7 +63,9 @@ static void run(Arena *arena, Str input) {
         options = arena_printf(arena, "%savro.schema=%.*s", options, STR_ARGS(schema));
         configure(arena, options, &(FormatSpec){.row = row, .is_sink = true});
     }
-    if (!configure(arena, options, &decoding.spec)) return;
+    if (shape == SCHEMA_AND_EVENTS ? !configure_events(arena, schema, &decoding.spec)
+                                   : !configure(arena, options, &decoding.spec))
+        return;
     if (shape == SCHEMA_AND_BLOCK) {
         decode_file(arena, &decoding, container_of(arena, schema, input), ALL_AT_ONCE);
     } else if (shape == CONTAINER) {
@@ -55,17 +76,6 @@ static void run(Arena *arena, Str input) {
     }
 }
 
-/* The encoder makes its marker from the clock. */
-static Str with_fixed_sync(Arena *arena, Str file) {
-    Str sync = str_from(file, file.size - AVRO_SYNC_BYTES);
-    Buffer fixed = {0};
-    while (file.size) {
-        buffer_add(&fixed, take_until(&file, sync));
-        buffer_add(&fixed, SYNC);
-    }
-    return keep_buffer(arena, &fixed);
-}
-
 static void add_written_seeds(Corpus *corpus, uint8_t table) {
     Arena *arena = corpus->arena;
     Batch batch = sample_batch(arena, table);
@@ -73,7 +83,7 @@ static void add_written_seeds(Corpus *corpus, uint8_t table) {
     const char *codec = avro_codec_names[table % 6];
     EXPECT(configure(arena, arena_printf(arena, AVRO "avro.codec=%s", codec), &sink));
     ADD_SEED(corpus, CHOICES(CONTAINER, table, 0, table, 18),
-             with_fixed_sync(arena, encode(arena, &sink, &batch, STR(""))));
+             encode(arena, &sink, &batch, STR("")));
     sink.for_files = false;
     Str schema = ((const AvroConfig *)sink.config)->schema_text;
     Str messages = encode(arena, &sink, &batch, MESSAGE_END);
@@ -83,6 +93,11 @@ static void add_written_seeds(Corpus *corpus, uint8_t table) {
              CHOICES('\n', (uint8_t)batch.rows), encode(arena, &sink, &batch, STR("")));
     EXPECT(configure(arena, AVRO "avro.encoding=json", &sink));
     ADD_SEED(corpus, CHOICES(SCHEMA_AND_JSON, table, 0, 1, 8, '\n'),
+             encode(arena, &sink, &batch, MESSAGE_END));
+    EXPECT(configure_events(arena, STR(""), &sink));
+    batch.changes = (const uint8_t[]){CHANGE_INSERT, CHANGE_DELETE, CHANGE_UPDATE_AFTER, 0};
+    ADD_SEED(corpus, CHOICES(SCHEMA_AND_EVENTS, table, table % 3, 0, 8),
+             ((const AvroConfig *)sink.config)->schema_text, STR("\n"),
              encode(arena, &sink, &batch, MESSAGE_END));
 }
 
@@ -128,4 +143,4 @@ static void fill(Corpus *corpus) {
     add_words(corpus, with_double_quotes(corpus->arena, words).data);
 }
 
-const FuzzTarget fuzz_target = {run, fill, 4000};
+const FuzzTarget fuzz_target = {run, fill, 20000};

@@ -8,9 +8,6 @@
 #include "state/manifest.h"
 #include "state/page_log.h"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 typedef enum { CHECKPOINT, POSITION, MANIFEST_AND_FILES, MANIFEST_AND_SUMMARY, SHAPES } Shape;
 
 /* Larger heaps are as sound, and only take longer. */
@@ -63,26 +60,19 @@ static Str manifest_bytes(Arena *arena, const Manifest *manifest) {
     return keep_buffer(arena, &bytes);
 }
 
-static void close_file(void *fd) {
-    close(*(int *)fd);
-}
-
 /* A file in memory, of as many pages as the first byte says behind the rest. */
 static StateFile make_file(Arena *arena, Str input) {
     size_t page_bytes = take_choice(&input, 16) * HEAP_PAGE;
     Str bytes = {memcpy(arena_zeroed(arena, input.size + page_bytes), input.data, input.size),
                  input.size + page_bytes};
-    int fd = memfd_create("state", MFD_CLOEXEC);
-    EXPECT(write(fd, bytes.data, bytes.size) == (ssize_t)bytes.size);
-    arena_defer(arena, close_file, arena_copy(arena, &fd, sizeof fd));
-    return (StateFile){arena_printf(arena, "%d", fd), bytes.size, hash_bytes(bytes)};
+    return (StateFile){memory_file(arena, bytes), bytes.size, hash_bytes(bytes)};
 }
 
 static Status restore_files(Arena *arena, StateStore *store, Manifest *manifest, Str files,
                             Error *err) {
     for (size_t i = 0; i < manifest->file_count; i++)
         manifest->files[i] = make_file(arena, take_until(&files, PART_END));
-    return state_store_restore(store, manifest_bytes(arena, manifest), "/proc/self/fd",
+    return state_store_restore(store, manifest_bytes(arena, manifest), MEMORY_FOLDER,
                                SNAPSHOT_INCREMENTAL, err);
 }
 
@@ -176,4 +166,4 @@ static void fill(Corpus *corpus) {
     add_words(corpus, "<end> \xff\xff\xff\xff\xff\xff\xff\xff \xff\xff\xff\xff\xff\xff\xff\x7f");
 }
 
-const FuzzTarget fuzz_target = {run, fill, 10000};
+const FuzzTarget fuzz_target = {run, fill, 20000};

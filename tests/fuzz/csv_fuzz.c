@@ -165,4 +165,4 @@ static void fill(Corpus *corpus) {
               "9223372036854775808 0.1234567890123456789 01/02/2024 \xef\xbb\xbf \xff\xfe");
 }
 
-const FuzzTarget fuzz_target = {run, fill, 1500};
+const FuzzTarget fuzz_target = {run, fill, 5000};

@@ -1,5 +1,6 @@
 #include "decoding.h"
 
+#include "format/avro/avro.h"
 #include "tables.h"
 
 #include <inttypes.h>
@@ -152,6 +153,17 @@ void expect_same_outcome(const char *what, Outcome got, Outcome expected) {
     expect_same(what, got.error, expected.error);
 }
 
+/* The encoder makes its marker from the clock, and seeds must be the same in every run. */
+static Str with_fixed_marker(Arena *arena, Str file) {
+    Str marker = str_from(file, file.size - AVRO_MARKER.size);
+    Buffer fixed = {0};
+    while (file.size) {
+        buffer_add(&fixed, take_until(&file, marker));
+        buffer_add(&fixed, AVRO_MARKER);
+    }
+    return keep_buffer(arena, &fixed);
+}
+
 Str encode(Arena *arena, const FormatSpec *sink, const Batch *rows, Str separator) {
     Encoder *encoder = sink->format->open_encoder(sink);
     Buffer bytes = {0};
@@ -161,7 +173,7 @@ Str encode(Arena *arena, const FormatSpec *sink, const Batch *rows, Str separato
     expect_ok(encoder->write(encoder, rows, (Encoded){&bytes, ends}, &err), &err);
     encoder->close(encoder);
     Str all = keep_buffer(arena, &bytes);
-    if (!ends) return all;
+    if (!ends) return sink->format == &avro_format ? with_fixed_marker(arena, all) : all;
     for (size_t row = 0, start = 0; row < rows->rows; start = ends[row++]) {
         buffer_append(&bytes, all.data + start, ends[row] - start);
         buffer_add(&bytes, separator);

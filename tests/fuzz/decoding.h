@@ -37,5 +37,7 @@ Outcome decode_messages(Arena *arena, const Decoding *decoding, Inputs messages,
 Inputs split_messages(Arena *arena, Str bytes, Str separator);
 void expect_same_outcome(const char *what, Outcome got, Outcome expected);
 
+#define AVRO_MARKER STR("sixteen__letters")
+
 /* A file of the rows, or their messages, each followed by the separator. */
 Str encode(Arena *arena, const FormatSpec *sink, const Batch *rows, Str separator);

@@ -4,6 +4,8 @@
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 static Str current_input;
 
@@ -85,6 +87,17 @@ Str keep_buffer(Arena *arena, Buffer *buffer) {
     Str kept = arena_str(arena, buffer_view(buffer));
     buffer_free(buffer);
     return kept;
+}
+
+static void close_file(void *fd) {
+    close(*(int *)fd);
+}
+
+const char *memory_file(Arena *arena, Str bytes) {
+    int fd = memfd_create("input", MFD_CLOEXEC);
+    EXPECT(write(fd, bytes.data, bytes.size) == (ssize_t)bytes.size);
+    arena_defer(arena, close_file, arena_copy(arena, &fd, sizeof fd));
+    return arena_printf(arena, "%d", fd);
 }
 
 static FILE *open_file(const char *path, const char *mode) {

@@ -56,5 +56,8 @@ Str with_double_quotes(Arena *arena, const char *text);
 
 /* Moves a buffer's bytes into the arena. */
 Str keep_buffer(Arena *arena, Buffer *buffer);
+/* Makes a file that is in memory and lasts as long as the arena, and gives its name. */
+#define MEMORY_FOLDER "/proc/self/fd"
+const char *memory_file(Arena *arena, Str bytes);
 Str read_whole_file(Arena *arena, const char *path);
 void write_whole_file(const char *path, Str bytes);

@@ -142,4 +142,4 @@ static void fill(Corpus *corpus) {
     add_words(corpus, with_double_quotes(corpus->arena, words).data);
 }
 
-const FuzzTarget fuzz_target = {run, fill, 1500};
+const FuzzTarget fuzz_target = {run, fill, 3000};

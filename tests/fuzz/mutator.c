@@ -2,6 +2,8 @@
  *
  *     fuzz/NAME           its seeds, then changes to them that are the same in every run
  *     fuzz/NAME FILE...   those inputs, such as one that libFuzzer has found
+ *
+ * WEIR_FUZZ_RUNS sets the number of changed inputs.
  */
 #include "fuzz.h"
 
@@ -41,7 +43,9 @@ static void run_quickly(Arena *arena) {
     Corpus corpus = {.arena = arena};
     fuzz_target.fill(&corpus);
     for (size_t i = 0; i < corpus.seeds.count; i++) fuzz_run(corpus.seeds.items[i]);
-    for (unsigned run = 0; run < fuzz_target.quick_runs; run++) {
+    const char *wanted = getenv("WEIR_FUZZ_RUNS");
+    size_t runs = wanted ? strtoul(wanted, NULL, 10) : fuzz_target.quick_runs;
+    for (unsigned run = 0; run < runs; run++) {
         Arena scratch = {0};
         unsigned seed = run;
         Str input = any_of(&seed, corpus.seeds);

@@ -1,13 +1,14 @@
 /* What options hold: JAAS entries, URLs of databases and of Redis, offsets, durations, sizes, lists
- * and PEM text. Tables are configured and never opened. */
+ * and PEM text; and the folders of partitions. Tables are configured and never opened. */
 #include "base/tls_store.h"
 #include "connector/connector.h"
+#include "connector/filesystem/partition.h"
 #include "connector/kafka/jaas.h"
 #include "decoding.h"
 #include "plan/planner.h"
 #include "tables.h"
 
-typedef enum { JAAS, LOGIN, PEM, SETTING, SOURCE, SINK, LOOKUP, SHAPES } Shape;
+typedef enum { JAAS, LOGIN, PEM, SETTING, SOURCE, SINK, LOOKUP, FOLDERS, SHAPES } Shape;
 
 static void write_quoted(Buffer *out, const char *key, Str value) {
     buffer_printf(out, " %s=\"", key);
@@ -62,6 +63,17 @@ static void configure_table(Arena *arena, Shape shape, bool has_key, const char 
     EXPECT(status != OK || *facts.identity);
 }
 
+static void read_folders(Arena *arena, const char *path) {
+    FileConfig config = {.row = sample_type(0),
+                         .partition_keys = {(size_t[]){1, 2}, 2, 2},
+                         .default_partition = "none",
+                         .format.rules = sample_rules()};
+    if (partition_missing_key(&config, path)) return;
+    Column *columns = ARENA_ARRAY(arena, Column, config.row->field_count);
+    Error err = {0};
+    expect_described(partition_read(arena, &config, path, columns, &err), &err);
+}
+
 static void run(Arena *arena, Str input) {
     Shape shape = (Shape)take_choice(&input, SHAPES);
     bool has_key = take_choice(&input, 2);
@@ -72,6 +84,7 @@ static void run(Arena *arena, Str input) {
     case LOGIN: check_login(arena, str_of(text)); break;
     case PEM: EXPECT(pem_tidy(arena, text)); break;
     case SETTING: apply_setting(arena, str_of(text)); break;
+    case FOLDERS: read_folders(arena, text); break;
     default: configure_table(arena, shape, has_key, text);
     }
 }
@@ -119,6 +132,7 @@ static void fill(Corpus *corpus) {
     for (size_t i = 0; i < COUNT_OF(tables) * 3; i++)
         ADD_SEED(corpus, CHOICES(SOURCE + i % 3, i / 3 >= 3), str_of(tables[i / 3]));
     ADD_SEED(corpus, CHOICES(JAAS, 0), STR(JAAS_ENTRY));
+    ADD_SEED(corpus, CHOICES(FOLDERS, 0), STR("/t/name=a%2Fb/price=1.5/part-0"));
     ADD_SEED(corpus, CHOICES(LOGIN, 0), STR("user:pass\\word;\""));
     ADD_SEED(corpus, CHOICES(PEM, 0), STR("-----BEGIN A KEY----- AAAA BBBB -----END A KEY-----"));
     ADD_SEED(corpus, CHOICES(SETTING, 0), STR("execution.checkpointing.interval=10 s"));
@@ -132,4 +146,4 @@ static void fill(Corpus *corpus) {
                       "PT1S rediss:// %00 {topic} \\377 /* */ //");
 }
 
-const FuzzTarget fuzz_target = {run, fill, 10000};
+const FuzzTarget fuzz_target = {run, fill, 15000};

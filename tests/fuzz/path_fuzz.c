@@ -105,4 +105,4 @@ static void fill(Corpus *corpus) {
               "USERINFO jar: file: /../ %e6%b0%b4");
 }
 
-const FuzzTarget fuzz_target = {run, fill, 20000};
+const FuzzTarget fuzz_target = {run, fill, 30000};

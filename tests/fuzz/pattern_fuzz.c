@@ -142,4 +142,4 @@ static void fill(Corpus *corpus) {
               "\\P{InGreek} \\x{10ffff} \\k<n> \\R (?<= (?- && [^ {2,} [:ALPHA:] %e %.9f %3$tY 水");
 }
 
-const FuzzTarget fuzz_target = {run, fill, 20000};
+const FuzzTarget fuzz_target = {run, fill, 30000};

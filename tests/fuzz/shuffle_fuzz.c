@@ -49,4 +49,4 @@ static void fill(Corpus *corpus) {
     }
 }
 
-const FuzzTarget fuzz_target = {run, fill, 20000};
+const FuzzTarget fuzz_target = {run, fill, 100000};

@@ -138,4 +138,4 @@ static void fill(Corpus *corpus) {
                       "-9223372036854775808 99999999999999999999999999999999999999");
 }
 
-const FuzzTarget fuzz_target = {run, fill, 3000};
+const FuzzTarget fuzz_target = {run, fill, 5000};
