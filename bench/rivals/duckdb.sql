@@ -9,7 +9,9 @@ CREATE VIEW events AS FROM read_json('${INPUT}', format = 'newline_delimited', c
   bid: 'STRUCT(auction BIGINT, bidder BIGINT, price BIGINT, channel TEXT, url TEXT, note TEXT)',
   ts: 'TIMESTAMP'});
 CREATE VIEW bids AS SELECT bid.*, ts FROM events WHERE kind = 2;
-SET asof_loop_join_threshold = 0; -- It guesses far too few rows for a JSON file.
+-- It misjudges the sizes of the joined inputs. The joins are written with the smaller on the right.
+SET asof_loop_join_threshold = 0;
+SET disabled_optimizers = 'join_order,build_side_probe_side';
 CREATE MACRO floored(ts, ms) AS epoch_ms(epoch_ms(ts) // ms * ms);
 CREATE MACRO hop_ends(pane) AS unnest([pane + INTERVAL 2 SECOND, pane + INTERVAL 4 SECOND,
   pane + INTERVAL 6 SECOND, pane + INTERVAL 8 SECOND, pane + INTERVAL 10 SECOND]);
