@@ -145,16 +145,20 @@ static Status commit_others(const Coordinator *coordinator, bool carrying_positi
     return OK;
 }
 
-/* Steps 3 to 5. */
-static Status commit(Coordinator *coordinator, Error *err) {
+/* Step 3. */
+static Status decide(Coordinator *coordinator, Error *err) {
+    Sink *deciding = coordinator->pipeline->deciding_sink;
+    note_step(coordinator, CHECKPOINT_COMMITTING);
+    return deciding ? deciding->commit(deciding, &coordinator->barrier, err) : OK;
+}
+
+/* Steps 4 and 5. */
+static Status conclude(Coordinator *coordinator, Error *err) {
     const Pipeline *pipeline = coordinator->pipeline;
     const Job *job = pipeline->job;
     const Barrier *barrier = &coordinator->barrier;
-    Sink *deciding = pipeline->deciding_sink;
-    note_step(coordinator, CHECKPOINT_COMMITTING);
-    if (deciding) TRY(deciding->commit(deciding, barrier, err));
     coordinator->file = coordinator->new_file;
-    if (job->folder && deciding)
+    if (job->folder && pipeline->deciding_sink)
         TRY(job_folder_advance(job->folder, &coordinator->file, STAGE_COMPLETE, err));
     TRY(commit_others(coordinator, false, err));
     TRY(commit_others(coordinator, true, err));
@@ -169,16 +173,24 @@ static Status commit(Coordinator *coordinator, Error *err) {
     return OK;
 }
 
+Status coordinator_decide(Coordinator *coordinator, Error *err) {
+    if (!coordinator || !coordinator->is_writing) return OK;
+    pthread_join(coordinator->writer, NULL);
+    coordinator->is_writing = false;
+    if (coordinator->failure.status != OK) *err = coordinator->failure;
+    Status status = coordinator->failure.status == OK ? decide(coordinator, err)
+                                                      : explain_store_failure(coordinator, err);
+    coordinator->under_way = status == OK; /* What has failed must never be concluded. */
+    return status;
+}
+
 static Status complete(Coordinator *coordinator, Error *err) {
     if (!coordinator->under_way) return OK;
-    pthread_join(coordinator->writer, NULL);
+    Status status = coordinator_decide(coordinator, err);
     coordinator->under_way = false;
     release_snapshot(coordinator, coordinator->failure.status == OK);
-    if (coordinator->failure.status != OK) {
-        *err = coordinator->failure;
-        return explain_store_failure(coordinator, err);
-    }
-    TRY(commit(coordinator, err));
+    TRY(status);
+    TRY(conclude(coordinator, err));
     int64_t rested_ms =
         clock_steady_ms() + job_of(coordinator)->plan->settings->checkpoint_pause_ms;
     coordinator->due_ms = MAX(coordinator->due_ms, rested_ms);
@@ -193,11 +205,15 @@ static Status begin(Coordinator *coordinator, BarrierReason reason, Error *err) 
     note_step(coordinator, CHECKPOINT_FREEZING);
     TRY(freeze(coordinator, reason == BARRIER_FINISH, err));
     note_step(coordinator, CHECKPOINT_WRITING);
-    if (!job_of(coordinator)->folder) return commit(coordinator, err);
+    if (!job_of(coordinator)->folder) {
+        TRY(decide(coordinator, err));
+        return conclude(coordinator, err);
+    }
     atomic_store(&coordinator->written, false);
     errno = pthread_create(&coordinator->writer, NULL, store_in_background, coordinator);
     if (errno) return error_system(err, "cannot start a thread for the checkpoint");
-    coordinator->under_way = true;
+    coordinator->under_way = coordinator->is_writing = true;
+    coordinator->pipeline->coordinator = coordinator;
     return OK;
 }
 
@@ -232,8 +248,9 @@ static Status relieve_sinks(Coordinator *coordinator, int64_t now_ms, Error *err
     const Pipeline *pipeline = coordinator->pipeline;
     for (size_t i = 0; i < pipeline->sinks.count; i++) {
         const Sink *sink = pipeline->sinks.items[i].sink;
-        if (sink->wants_barrier || sink->wants_commit) TRY(complete(coordinator, err));
-        if (sink->wants_barrier) coordinator->due_ms = now_ms;
+        if (!sink->wants_barrier) continue;
+        TRY(complete(coordinator, err));
+        coordinator->due_ms = now_ms;
     }
     return OK;
 }
@@ -256,7 +273,7 @@ Status coordinator_checkpoint(Coordinator *coordinator, BarrierReason reason, Er
 }
 
 void coordinator_close(Coordinator *coordinator) {
-    if (coordinator->under_way) pthread_join(coordinator->writer, NULL);
+    if (coordinator->is_writing) pthread_join(coordinator->writer, NULL);
     release_snapshot(coordinator, false);
     arena_free(&coordinator->arena);
 }

@@ -24,7 +24,7 @@ typedef enum {
     BARRIER_FINISH, /* Its input has ended. */
 } BarrierReason;
 
-typedef struct {
+typedef struct Coordinator {
     Pipeline *pipeline;
     Barrier barrier;       /* The newest. */
     const char *savepoint; /* As in Checkpoint. */
@@ -33,6 +33,7 @@ typedef struct {
 
     /* The checkpoint under way. The writer thread has these to itself until it sets `written`. */
     bool under_way;
+    bool is_writing; /* Until the thread has been joined, and step 3 begins. */
     Arena arena;
     Checkpoint checkpoint;
     StateSnapshot *snapshot;
@@ -51,6 +52,9 @@ MUST_USE Status coordinator_begin_run(Coordinator *coordinator, Pipeline *pipeli
 /* Starts a checkpoint if one is due or a savepoint is wanted, and completes one that is written. */
 MUST_USE Status coordinator_tick(Coordinator *coordinator, int64_t now_ms, bool look_for_requests,
                                  Error *err);
+/* Takes a checkpoint that is under way through step 3. That touches no state, so an operator may be
+ * in the middle of a batch. Accepts NULL. */
+MUST_USE Status coordinator_decide(Coordinator *coordinator, Error *err);
 /* Takes a whole checkpoint before it returns. */
 MUST_USE Status coordinator_checkpoint(Coordinator *coordinator, BarrierReason reason, Error *err);
 /* Abandons a checkpoint that is under way. Accepts a zeroed coordinator. */

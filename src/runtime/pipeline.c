@@ -115,7 +115,7 @@ static Status open_operator(Pipeline *pipeline, const PlanNode *node, Operator *
     }
     const PipelineSink *sink = pipeline->sinks.items;
     while (sink->node != node) sink++;
-    *out = sink_operator_open(node, pipeline->job->plan->settings, sink->sink, &context);
+    *out = sink_operator_open(node, pipeline, sink->sink, &context);
     return OK;
 }
 

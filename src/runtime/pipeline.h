@@ -33,7 +33,8 @@ typedef struct {
     Operator **operators; /* One per plan node. */
     LIST(PipelineSource) sources;
     LIST(PipelineSink) sinks;
-    Sink *deciding_sink; /* Or NULL. */
+    Sink *deciding_sink;             /* Or NULL. */
+    struct Coordinator *coordinator; /* NULL until it has begun a checkpoint. */
     /* A distributed job sets these before pipeline_open_rest: the keys that this pipeline holds,
      * and for each node whether the first share runs all of it instead. */
     KeyShard share;

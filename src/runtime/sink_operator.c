@@ -2,6 +2,7 @@
 
 #include "base/stopwatch.h"
 #include "operator/upserts.h"
+#include "runtime/coordinator.h"
 
 #include <inttypes.h>
 
@@ -11,6 +12,7 @@ typedef struct {
     Operator base;
     const Type *row;
     const SinkSpec *spec;
+    const Pipeline *pipeline;
     const Settings *settings;
     Span span;
     Sink *sink;
@@ -112,9 +114,10 @@ static Status write_checked(SinkOperator *self, Batch *batch, Error *err) {
 
 static Status sink_push(Operator *op, size_t input, const Batch *in, Error *err) {
     (void)input;
+    SinkOperator *self = (SinkOperator *)op;
     Batch batch = *in;
-    return write_checked((SinkOperator *)op, &batch, err) == OK ? OK
-                                                                : batch_locate_error(&batch, err);
+    if (write_checked(self, &batch, err) != OK) return batch_locate_error(&batch, err);
+    return self->sink->wants_commit ? coordinator_decide(self->pipeline->coordinator, err) : OK;
 }
 
 static void sink_measure(Operator *op, OperatorFigures *sum) {
@@ -140,14 +143,15 @@ static void sink_close(Operator *op) {
                    self->dropped_rows, plural(self->dropped_rows), self->spec->table.name);
 }
 
-Operator *sink_operator_open(const PlanNode *node, const Settings *settings, Sink *sink,
+Operator *sink_operator_open(const PlanNode *node, const Pipeline *pipeline, Sink *sink,
                              const OperatorContext *context) {
     static const OperatorType type = {
         .push = sink_push, .close = sink_close, .measure = sink_measure};
     SinkOperator *self = operator_new(&type, sizeof *self, context);
     self->row = node->type;
     self->spec = node->kind == &PLAN_SINK ? &node->sink : NULL;
-    self->settings = settings;
+    self->pipeline = pipeline;
+    self->settings = pipeline->job->plan->settings;
     self->span = node->span;
     self->sink = sink;
     return &self->base;
