@@ -165,3 +165,53 @@ def test_exactly_once_without_checkpoints_is_refused(weir, kafka):
     sink = table("t", "n INT", kafka.address, "unused", exactly_once("unused"))
     refused = weir.run(every("0") + sink + "INSERT INTO t VALUES (1)", status=1)
     assert "needs checkpoints" in refused.stderr
+
+
+def test_a_row_that_becomes_many_outgrows_the_buffer_while_a_checkpoint_is_written(weir, kafka):
+    topic = kafka.topic()
+    options = {**exactly_once(unique("tx")), "properties.buffer.memory": 65536}
+    digits = ", ".join(map(str, range(100)))
+    weir.run(
+        every("10 ms")
+        + sequence(50).replace("'1000000'", "'200'")
+        + table("t", "n INT", kafka.address, topic, options)
+        + f"""INSERT INTO t SELECT n * 1000 + a * 10 + b FROM s
+        CROSS JOIN UNNEST(ARRAY[{digits}]) AS x (a) CROSS JOIN UNNEST(ARRAY[0, 1, 2, 3]) AS y (b)"""
+    )
+    expected = [n * 1000 + a * 10 + b for n in range(1, 51) for a in range(100) for b in range(4)]
+    wait_until(lambda: written(kafka, topic) == expected, "every row once, in order")
+
+
+def test_buffered_upserts_of_all_sinks_are_in_the_last_transaction(weir, kafka):
+    topics = kafka.topic(), kafka.topic()
+    sinks = "".join(
+        f"""CREATE TABLE t{i} (n INT PRIMARY KEY NOT ENFORCED) WITH ('connector' = 'upsert-kafka',
+        'properties.bootstrap.servers' = '{kafka.address}', 'topic' = '{topic}',
+        'key.format' = 'json', 'value.format' = 'json', 'sink.delivery-guarantee' = 'exactly-once',
+        'sink.transactional-id-prefix' = '{topics[0]}',
+        'sink.buffer-flush.max-rows' = '100', 'sink.buffer-flush.interval' = '1 h');"""
+        for i, topic in enumerate(topics)
+    )
+    inserts = "INSERT INTO t0 SELECT n FROM s; INSERT INTO t1 SELECT n FROM s;"
+    weir.run(f"{sequence(3)}{sinks} EXECUTE STATEMENT SET BEGIN {inserts} END")
+    wait_until(lambda: [written(kafka, each) for each in topics] == [[1, 2, 3]] * 2, "all rows")
+
+
+def test_records_without_a_key_are_spread_over_the_partitions(weir, kafka):
+    topic = kafka.topic(3)
+    sink = table("t", "n INT", kafka.address, topic, {"properties.batch.size": 1000})
+    weir.run(sequence(3000) + sink + "INSERT INTO t SELECT n FROM s")
+    assert sorted(written(kafka, topic)) == list(range(1, 3001))
+    assert all(kafka.end_offsets(topic).values())
+
+
+def test_added_partitions_are_written_too(weir, kafka):
+    topic = kafka.topic(1)
+    options = {"key.format": "json", "key.fields": "n", "properties.metadata.max.age.ms": 100}
+    source = sequence(10**9).replace("'1000000'", "'200'")
+    sink = table("t", "n INT", kafka.address, topic, options)
+    job = weir.start(source + sink + "INSERT INTO t SELECT n FROM s")
+    wait_until(lambda: kafka.end_offsets(topic)[0], "a first record")
+    kafka.admin(lambda admin: admin.create_partitions({topic: 2}))
+    wait_until(lambda: kafka.end_offsets(topic).get(1), "a record in the new partition")
+    job.stop()

@@ -41,6 +41,25 @@ void backlog_free(Backlog *backlog) {
     while (backlog->oldest) free_oldest(backlog);
 }
 
+static Leader *find_leader(Backlogs *all, int32_t broker) {
+    for (size_t i = 0; i < all->leaders.count; i++)
+        if (all->leaders.items[i]->id == broker) return all->leaders.items[i];
+    Leader *leader = arena_copy(all->arena, &(Leader){.id = broker}, sizeof *leader);
+    LIST_PUSH(all->arena, &all->leaders, leader);
+    return leader;
+}
+
+Backlog *backlog_new(Backlogs *all, rd_kafka_topic_t *topic, int32_t partition) {
+    Backlog backlog = {all, topic, partition, .leader = find_leader(all, -1)};
+    return arena_copy(all->arena, &backlog, sizeof backlog);
+}
+
+void backlog_set_leader(Backlog *backlog, int32_t broker) {
+    backlog->leader->busy_partitions -= backlog->undelivered > 0;
+    backlog->leader = find_leader(backlog->all, broker);
+    backlog->leader->busy_partitions += backlog->undelivered > 0;
+}
+
 static bool is_empty(const Envelope *envelope) {
     return envelope->timestamp_ms == NO_TIMESTAMP && !envelope->header_count;
 }
@@ -136,6 +155,7 @@ static void note_passed(Backlog *backlog, size_t records, size_t bytes) {
     backlog->waiting_records -= records;
     backlog->passed_bytes += bytes;
     backlog->passed_records += records;
+    if (records && !backlog->undelivered) backlog->leader->busy_partitions++;
     backlog->undelivered += records;
 }
 
@@ -188,9 +208,16 @@ static rd_kafka_resp_err_t pass_without_envelopes(Backlog *backlog) {
     return taken < count ? messages[taken].err : RD_KAFKA_RESP_ERR_NO_ERROR;
 }
 
+/* With more requests due than its connection takes, a broker's thread rests anyway, and it makes
+ * larger requests the more records it has. */
+static bool would_spin(const Backlog *backlog) {
+    return backlog->undelivered >= PIPELINED_RECORDS &&
+           backlog->leader->busy_partitions <= backlog->all->requests_in_flight + 1;
+}
+
 rd_kafka_resp_err_t backlog_pass(Backlog *backlog, rd_kafka_t *handle, int64_t now_ns) {
     if (!backlog->undelivered || now_ns >= backlog->leaves_at_ns) {
-        if (backlog->undelivered >= PIPELINED_RECORDS) return RD_KAFKA_RESP_ERR_NO_ERROR;
+        if (would_spin(backlog)) return RD_KAFKA_RESP_ERR_NO_ERROR;
         backlog->passed_bytes = backlog->passed_records = 0;
         backlog->leaves_at_ns = now_ns + backlog->all->linger_ns - PASSING_NS;
     }
@@ -204,13 +231,15 @@ rd_kafka_resp_err_t backlog_pass(Backlog *backlog, rd_kafka_t *handle, int64_t n
     return code;
 }
 
-Backlog *backlog_settle(const rd_kafka_message_t *report) {
+void backlog_settle(const rd_kafka_message_t *report) {
     Parcel *parcel = report->_private;
     Backlog *backlog = parcel->backlog;
     backlog->all->records--;
-    if (!--backlog->undelivered) backlog->passed_bytes = backlog->passed_records = 0;
-    if (LIKELY(--parcel->undelivered)) return backlog;
+    if (!--backlog->undelivered) {
+        backlog->passed_bytes = backlog->passed_records = 0;
+        backlog->leader->busy_partitions--;
+    }
+    if (LIKELY(--parcel->undelivered)) return;
     while (backlog->oldest && backlog->oldest != backlog->passing && !backlog->oldest->undelivered)
         free_oldest(backlog);
-    return backlog;
 }

@@ -10,20 +10,29 @@
 
 #include <librdkafka/rdkafka.h>
 
+/* A broker, as the leader of partitions. Those whose leader is unknown share a negative id. */
+typedef struct {
+    int32_t id;
+    size_t busy_partitions; /* Those of which librdkafka has records. */
+} Leader;
+
 /* What the backlogs of one producer share. */
 typedef struct {
+    Arena *arena;
+    LIST(Leader *) leaders;
     int64_t linger_ns;
+    size_t requests_in_flight;             /* The most, to one broker. */
     size_t request_bytes, request_records; /* The most that a request carries. */
     size_t bytes, records;                 /* What they hold now. */
 } Backlogs;
 
 typedef struct Parcel Parcel;
 
-/* Zeroed but for the first three fields, it is empty. It must not move while it is not. */
 typedef struct {
     Backlogs *all;
     rd_kafka_topic_t *topic;
     int32_t partition;
+    Leader *leader;
 
     Parcel *oldest, *newest;
     Parcel *passing;                       /* That of the first record that waits, or NULL. */
@@ -33,8 +42,11 @@ typedef struct {
     int64_t leaves_at_ns;                  /* Until then, the latest request takes more records. */
 } Backlog;
 
+Backlog *backlog_new(Backlogs *all, rd_kafka_topic_t *topic, int32_t partition);
 /* Only once librdkafka has let go of its records. */
 void backlog_free(Backlog *backlog);
+/* This bears on speed alone. */
+void backlog_set_leader(Backlog *backlog, int32_t broker);
 
 /* What a record takes in a backlog, which is about what it takes in a request. */
 size_t backlog_size_of(const Outgoing *record);
@@ -42,5 +54,5 @@ size_t backlog_size_of(const Outgoing *record);
 void backlog_add(Backlog *backlog, const Outgoing *record, size_t size);
 /* Passes to librdkafka what it can send without waiting for an answer. */
 MUST_USE rd_kafka_resp_err_t backlog_pass(Backlog *backlog, rd_kafka_t *handle, int64_t now_ns);
-/* Takes the report on a record, good or bad, and gives the backlog that it was in. */
-Backlog *backlog_settle(const rd_kafka_message_t *report);
+/* Takes the report on a record, good or bad. */
+void backlog_settle(const rd_kafka_message_t *report);

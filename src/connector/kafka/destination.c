@@ -4,15 +4,12 @@
 
 void destination_free(Destination *topic) {
     for (size_t i = 0; i < topic->backlogs.count; i++) backlog_free(topic->backlogs.items[i]);
-    arena_free(&topic->arena);
 }
 
 Backlog *destination_partition(Destination *topic, int32_t partition) {
     while (UNLIKELY(topic->backlogs.count <= (size_t)partition)) {
-        Backlog *backlog = ARENA_NEW(&topic->arena, Backlog);
-        *backlog =
-            (Backlog){topic->all, topic->handle, .partition = (int32_t)topic->backlogs.count};
-        LIST_PUSH(&topic->arena, &topic->backlogs, backlog);
+        Backlog *backlog = backlog_new(topic->all, topic->handle, (int32_t)topic->backlogs.count);
+        LIST_PUSH(topic->all->arena, &topic->backlogs, backlog);
     }
     return topic->backlogs.items[partition];
 }
@@ -22,15 +19,13 @@ Status destination_survey(Destination *topic, Client *client, Error *err) {
     const rd_kafka_metadata_topic_t *found = NULL;
     Status status = cluster_describe_topic(client, topic->handle, &scratch, &found, err);
     if (status == OK) {
-        topic->has_leader.count = 0;
-        for (int i = 0; i < found->partition_cnt; i++)
-            LIST_PUSH(&topic->arena, &topic->has_leader, false);
-        for (int i = 0; i < found->partition_cnt; i++) {
-            size_t id = (size_t)found->partitions[i].id;
-            if (id < topic->has_leader.count)
-                topic->has_leader.items[id] = found->partitions[i].leader >= 0;
-        }
+        topic->partition_count = (size_t)found->partition_cnt;
         destination_partition(topic, found->partition_cnt - 1);
+        for (size_t i = 0; i < topic->partition_count; i++) {
+            const rd_kafka_metadata_partition_t *partition = &found->partitions[i];
+            if ((size_t)partition->id < topic->partition_count)
+                backlog_set_leader(topic->backlogs.items[partition->id], partition->leader);
+        }
     }
     arena_free(&scratch);
     return status;
@@ -38,12 +33,12 @@ Status destination_survey(Destination *topic, Client *client, Error *err) {
 
 /* Of equals, each has its turn. */
 static size_t least_loaded(const Destination *topic) {
-    size_t count = topic->has_leader.count, best = (topic->turn + 1) % count, least = SIZE_MAX;
+    size_t count = topic->partition_count, best = (topic->turn + 1) % count, least = SIZE_MAX;
     for (size_t step = 1; step <= count && least; step++) {
         size_t id = (topic->turn + step) % count;
         const Backlog *backlog = topic->backlogs.items[id];
         size_t load = backlog->waiting_records + backlog->undelivered;
-        if (!topic->has_leader.items[id] || load >= least) continue;
+        if (backlog->leader->id < 0 || load >= least) continue;
         best = id;
         least = load;
     }
@@ -53,7 +48,7 @@ static size_t least_loaded(const Destination *topic) {
 Backlog *destination_choose(Destination *topic, Str key, size_t size) {
     if (key.data && !topic->ignores_keys)
         return topic->backlogs.items[rd_kafka_msg_partitioner_murmur2(
-            topic->handle, key.data, key.size, (int32_t)topic->has_leader.count, NULL, NULL)];
+            topic->handle, key.data, key.size, (int32_t)topic->partition_count, NULL, NULL)];
     topic->sticky_bytes += size;
     if (UNLIKELY(!topic->sticky || topic->sticky_bytes > topic->all->request_bytes ||
                  ++topic->sticky_records > topic->all->request_records)) {

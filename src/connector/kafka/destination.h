@@ -11,9 +11,8 @@
 typedef struct {
     rd_kafka_topic_t *handle;
     Backlogs *all;
-    Arena arena;
     LIST(Backlog *) backlogs; /* By partition. */
-    LIST(bool) has_leader;    /* Likewise, as last heard. Empty if it was never asked. */
+    size_t partition_count;   /* As last heard. Zero if it was never asked. */
     bool ignores_keys;
     size_t turn;     /* The partition that was last chosen for records without a key... */
     Backlog *sticky; /* ...while it stays so. */

@@ -20,8 +20,8 @@ static int64_t setting(const Producer *producer, const char *key) {
 }
 
 static void take_report(Client *client, const rd_kafka_message_t *report) {
-    const Producer *producer = (Producer *)client;
-    if (!backlog_settle(report)->undelivered && producer->hurrying) rd_kafka_yield(client->handle);
+    backlog_settle(report);
+    if (((Producer *)client)->hurrying) rd_kafka_yield(client->handle);
 }
 
 static void schedule_survey(Producer *producer) {
@@ -38,6 +38,8 @@ Status producer_open(Producer *producer, const ClientConfig *config,
     int64_t largest_bytes = setting(producer, "message.max.bytes");
     int64_t request_bytes = MIN(setting(producer, "batch.size"), largest_bytes);
     producer->backlogs = (Backlogs){
+        .arena = &producer->arena,
+        .requests_in_flight = (size_t)setting(producer, "max.in.flight"),
         .linger_ns = setting(producer, "linger.ms") * 1000000,
         .request_bytes = (size_t)MAX(request_bytes - REQUEST_HEAD_BYTES, request_bytes / 2),
         .request_records = (size_t)setting(producer, "batch.num.messages"),
@@ -77,7 +79,7 @@ Status producer_add_topic(Producer *producer, const char *name, Destination **ou
     /* Sinks that share the producer share the backlogs, which keep the order of their records. */
     for (size_t i = 0; i < producer->topics.count; i++) {
         *out = producer->topics.items[i];
-        if (strcmp(rd_kafka_topic_name((*out)->handle), name) == 0 && (*out)->has_leader.count)
+        if (strcmp(rd_kafka_topic_name((*out)->handle), name) == 0 && (*out)->partition_count)
             return OK;
     }
     Client *client = &producer->client;
@@ -101,7 +103,7 @@ static void survey_topics(Producer *producer) {
     for (size_t i = 0; i < producer->topics.count; i++) {
         Destination *topic = producer->topics.items[i];
         Error ignored;
-        if (topic->has_leader.count && destination_survey(topic, &producer->client, &ignored) != OK)
+        if (topic->partition_count && destination_survey(topic, &producer->client, &ignored) != OK)
             break;
     }
     schedule_survey(producer);
@@ -144,7 +146,7 @@ static Status pass_records(Producer *producer, bool *is_behind, Error *err) {
     return OK;
 }
 
-/* Has librdkafka send without lingering, and waits until some partition can take more. */
+/* Has librdkafka send without lingering, and waits until some records are delivered. */
 static Status hurry(Producer *producer, int wait_ms, Error *err) {
     producer->hurrying = true;
     rd_kafka_flush(producer->client.handle, wait_ms);

@@ -169,7 +169,7 @@ static Outlet *find_shared_outlet(const KafkaSink *kafka, const ConnectorContext
     for (size_t i = 0; is_transactional(kafka) && context->sinks && i < context->sinks->count;
          i++) {
         const Sink *sink = context->sinks->items[i];
-        if (sink->connector != &kafka_connector || !sink->decides) continue;
+        if (sink->write != write_rows || !sink->decides) continue;
         const KafkaSink *other = (const KafkaSink *)sink;
         if (client_config_same_producer(&kafka->config->client, &other->config->client))
             return other->outlet;
