@@ -52,9 +52,12 @@ static void transcribe(Transcript *out, const Decoded *decoded, int64_t base, St
     }
     for (size_t i = 0; i < decoded->rejected.count; i++) {
         const Rejection *rejection = &decoded->rejected.items[i];
-        buffer_printf(&out->rejections, "%" PRId64 " ", base + rejection->position);
-        buffer_add(&out->rejections, rejection->record.bytes);
-        buffer_add_char(&out->rejections, '\n');
+        /* That a JSON array is never closed shows after its elements, perhaps batches later. */
+        bool is_late = str_equal(rejection->record.bytes, STR("[..."));
+        Buffer *list = is_late ? &out->error : &out->rejections;
+        buffer_printf(list, "%" PRId64 " ", base + rejection->position);
+        buffer_add(list, rejection->record.bytes);
+        buffer_add_char(list, '\n');
         EXPECT(rejection->reason.size);
     }
     if (decoding->inspect) decoding->inspect(decoding->context, decoded, base);

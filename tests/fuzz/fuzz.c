@@ -34,8 +34,14 @@ void fuzz_fail(const char *format, ...) {
 }
 
 void expect_same(const char *what, Str got, Str expected) {
-    if (!str_equal(got, expected))
-        fuzz_fail("%s: got\n%.*s\nbut expected\n%.*s", what, STR_ARGS(got), STR_ARGS(expected));
+    if (str_equal(got, expected)) return;
+    while (got.size || expected.size) {
+        Str line = take_until(&got, STR("\n")), expected_line = take_until(&expected, STR("\n"));
+        if (!str_equal(line, expected_line))
+            fuzz_fail("%s: got\n%.*s\nbut expected\n%.*s", what, STR_ARGS(line),
+                      STR_ARGS(expected_line));
+    }
+    fuzz_fail("%s: the last line ends differently", what);
 }
 
 void expect_ok(Status status, const Error *err) {

@@ -123,6 +123,9 @@ static void fill(Corpus *corpus) {
         for (size_t i = 0; i < 4; i++)
             ADD_SEED(corpus, CHOICES(BARE, i == 1, table, i, i == 2 ? 5 : 0, table * 3, i / 2),
                      rows);
+        for (size_t is_file = 0; is_file < 2; is_file++)
+            ADD_SEED(corpus, CHOICES(BARE, IGNORES_ERRORS, table, is_file, 0, 0, 1), rows, rows,
+                     rows);
         add_events(corpus, BARE, table, "\xef\xbb\xbf[\r\n  @,\n  {\n  }\n]\n@ @, text\n~\n[@]");
         add_events(
             corpus, DEBEZIUM, table,

@@ -4,11 +4,12 @@
 #include "connector/connector.h"
 #include "connector/filesystem/partition.h"
 #include "connector/kafka/jaas.h"
+#include "connector/kafka/position.h"
 #include "decoding.h"
 #include "plan/planner.h"
 #include "tables.h"
 
-typedef enum { JAAS, LOGIN, PEM, SETTING, SOURCE, SINK, LOOKUP, FOLDERS, SHAPES } Shape;
+typedef enum { JAAS, LOGIN, PEM, OFFSETS, SETTING, SOURCE, SINK, LOOKUP, FOLDERS, SHAPES } Shape;
 
 static void write_quoted(Buffer *out, const char *key, Str value) {
     buffer_printf(out, " %s=\"", key);
@@ -79,10 +80,12 @@ static void run(Arena *arena, Str input) {
     bool has_key = take_choice(&input, 2);
     const char *text = arena_cstr(arena, input);
     Login login;
+    PartitionList offsets;
     switch (shape) {
     case JAAS: EXPECT(jaas_parse(arena, text, &login) || login.module); break;
     case LOGIN: check_login(arena, str_of(text)); break;
     case PEM: EXPECT(pem_tidy(arena, text)); break;
+    case OFFSETS: EXPECT(!partitions_parse(arena, "a", input, &offsets) || offsets.count); break;
     case SETTING: apply_setting(arena, str_of(text)); break;
     case FOLDERS: read_folders(arena, text); break;
     default: configure_table(arena, shape, has_key, text);
@@ -122,7 +125,13 @@ static void fill(Corpus *corpus) {
         "url=jdbc:postgresql://u:p%41@localhost:9,[::1]/d?sslmode=require&currentSchema=s",
         "connector=jdbc\ntable-name=`t`\nurl=jdbc:mysql://localhost/"
         "d?useSSL=false&serverTimezone=UTC",
-        "connector=redis\nurl=redis://u:p%41@localhost:9/2\ncommand=hset",
+        KAFKA "topic=a\nformat=json\nproperties.group.id=g\noffsets.redis.key=o:{topic}\n"
+              "offsets.redis.url=redis://u:p%41@localhost:9/2",
+        KAFKA "topic=a\nformat=json\nproperties.group.id=g\n"
+              "offsets.redis.url=redis-sentinel://:p@localhost:9,[::1]:9/0#main",
+        KAFKA "topic=a\nformat=avro-confluent\navro-confluent.url=http://localhost:9\n"
+              "avro-confluent.bearer-auth.token=t\navro-confluent.properties='a:b':c,d:'e''f'",
+        "connector=redis\nhost=localhost\nport=9\ncommand=hset\nttl.on.time=10:00",
         "connector=redis\nredis-mode=cluster\ncluster-nodes=localhost:9,[::1]:9\ncommand=set",
         "connector=filesystem\npath=file:///a/../b\nformat=raw\nsource.monitor-interval=1 min\n"
         "sink.rolling-policy.file-size=1.5 mb",
@@ -130,9 +139,10 @@ static void fill(Corpus *corpus) {
         "fields.price.min=-1e3\nfields.name.length=3",
     };
     for (size_t i = 0; i < COUNT_OF(tables) * 3; i++)
-        ADD_SEED(corpus, CHOICES(SOURCE + i % 3, i / 3 >= 3), str_of(tables[i / 3]));
+        ADD_SEED(corpus, CHOICES(SOURCE + i % 3, i / 3 % 2), str_of(tables[i / 3]));
     ADD_SEED(corpus, CHOICES(JAAS, 0), STR(JAAS_ENTRY));
     ADD_SEED(corpus, CHOICES(FOLDERS, 0), STR("/t/name=a%2Fb/price=1.5/part-0"));
+    ADD_SEED(corpus, CHOICES(OFFSETS, 0), STR("partition:1,offset:42; partition:0,offset:3"));
     ADD_SEED(corpus, CHOICES(LOGIN, 0), STR("user:pass\\word;\""));
     ADD_SEED(corpus, CHOICES(PEM, 0), STR("-----BEGIN A KEY----- AAAA BBBB -----END A KEY-----"));
     ADD_SEED(corpus, CHOICES(SETTING, 0), STR("execution.checkpointing.interval=10 s"));
