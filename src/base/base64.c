@@ -3,9 +3,8 @@
 static const char ALPHABET[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 
 static inline char *group_write(char *out, uint32_t group) {
-    char four[4];
-    for (size_t i = 0; i < sizeof four; i++) four[i] = ALPHABET[group >> (18 - 6 * i) & 63];
-    return mempcpy(out, four, sizeof four);
+    for (size_t i = 0; i < 4; i++) out[i] = ALPHABET[group >> (18 - 6 * i) & 63];
+    return out + 4;
 }
 
 char *base64_write(char *out, Str bytes) {

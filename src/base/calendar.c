@@ -12,31 +12,6 @@ const char *const WEEKDAY_NAMES[7] = {
     "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday",
 };
 
-/* The arithmetic counts years from March, which puts the leap day last. Every five months from
- * there have 153 days, and the whole calendar repeats after 400 years. */
-enum { DAYS_PER_400_YEARS = 146097, DAYS_PER_4_YEARS = 1461, DAYS_FROM_MARCH_0000 = 719468 };
-
-int64_t civil_to_days(CivilDate date) {
-    int64_t year = (int64_t)date.year - (date.month < 3);
-    int month = date.month < 3 ? date.month + 9 : date.month - 3;
-    int64_t leap_days = floor_div(year, 4) - floor_div(year, 100) + floor_div(year, 400);
-    return year * 365 + leap_days + (153 * month + 2) / 5 + date.day - 1 - DAYS_FROM_MARCH_0000;
-}
-
-CivilDate civil_from_days(int64_t days) {
-    /* In quarters of a day, centuries have one length, and so have the years within them. */
-    int64_t quarters = (days + DAYS_FROM_MARCH_0000) * 4 + 3;
-    int64_t century = floor_div(quarters, DAYS_PER_400_YEARS);
-    uint32_t of_century = (uint32_t)(quarters - century * DAYS_PER_400_YEARS) | 3;
-    uint32_t of_year = of_century % DAYS_PER_4_YEARS / 4;
-    uint32_t month = (5 * of_year + 2) / 153;
-    return (CivilDate){
-        .year = (int32_t)(century * 100 + of_century / DAYS_PER_4_YEARS + (month >= 10)),
-        .month = (int32_t)(month >= 10 ? month - 9 : month + 3),
-        .day = (int32_t)(of_year - (153 * month + 2) / 5 + 1),
-    };
-}
-
 int days_of_year(int64_t days) {
     return (int)(days - civil_to_days((CivilDate){civil_from_days(days).year, 1, 0}));
 }

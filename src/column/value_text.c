@@ -197,12 +197,13 @@ void values_to_sql(Arena *arena, const Column *column, const uint64_t *rows, con
         size_t start = written.size;
         print_value(&printer, column, i);
         texts[i].size = written.size - start;
+        buffer_add_char(&written, ' '); /* Stops the scanner of a cast that reads it back. */
     }
     const char *next = arena_copy(arena, written.data, written.size);
     buffer_free(&written);
     FOR_EACH_BIT (i, rows, column->rows) {
         texts[i].data = next;
-        next += texts[i].size;
+        next += texts[i].size + 1;
     }
 }
 

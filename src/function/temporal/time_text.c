@@ -31,7 +31,7 @@ typedef struct {
     Memo patterns;
     Memo zones[ZONE_PLACES];
     ZoneCache local;
-    DateCache date;
+    DateCache read_date, written_date;
     LastText last;
 } TextState;
 
@@ -149,8 +149,8 @@ static bool scan_usual(Rows *rows, Str text, PatternReading *out) {
     enum { DATE_SIZE = sizeof "yyyy-MM-dd" - 1 };
     *out = (PatternReading){0};
     return text.size == sizeof USUAL_PATTERN - 1 && text.data[DATE_SIZE] == ' ' &&
-           timestamp_scan(text.data, &rows->state->date, &out->time.millis, &out->time.nanos) ==
-               text.data + text.size;
+           timestamp_scan(text.data, &rows->state->read_date, &out->time.millis,
+                          &out->time.nanos) == text.data + text.size;
 }
 
 /* By the lenient dialect. */
@@ -167,7 +167,8 @@ static bool read_exactly(Rows *rows, size_t row, PatternReading *out) {
     bool has_pattern = rows->pattern != &rows->plan->usual;
     if (has_pattern && pattern_read(rows->pattern, text, out)) return true;
     out->zone = STR("");
-    return sql_timestamp_parse(has_pattern ? str_trim(text) : text, &rows->state->date, &out->time);
+    return sql_timestamp_parse(has_pattern ? str_trim(text) : text, &rows->state->read_date,
+                               &out->time);
 }
 
 ROW_KERNEL(to_timestamp) {
@@ -246,7 +247,8 @@ static void write_time(Rows *rows, const Pattern *pattern, ZonedTime time) {
         time.wall >= FIRST_YEAR_DAY * MILLIS_PER_DAY && time.wall <= LAST_YEAR_DAY * MILLIS_PER_DAY;
     if (is_ordinary && rows->plan->is_usual) {
         char *at = buffer_reserve(rows->text, TIME_TEXT_MAX);
-        buffer_commit(rows->text, timestamp_write(at, &rows->state->date, time.wall, 0, ' ', 0));
+        buffer_commit(rows->text,
+                      timestamp_write(at, &rows->state->written_date, time.wall, 0, ' ', 0));
     } else if (is_ordinary && pattern == rows->plan->constant && pattern->grain_ms) {
         write_and_remember(rows, pattern, time);
     } else {

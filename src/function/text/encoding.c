@@ -21,14 +21,22 @@ WRITING_KERNEL(character) {
     return true;
 }
 
-/* The two's complement, in digits of as many bits as `data` says. */
-TEXT_KERNEL(integer_digits) {
-    int bits = *(const int *)call->data;
+/* Of the two's complement, with no zeros in front. */
+static ALWAYS_INLINE Str integer_digits(const Call *call, size_t row, unsigned bits_per_digit) {
     uint64_t value = CALL_ARG(uint64_t, call, 0)[row];
-    size_t count = (size_t)((63 - __builtin_clzll(value | 1)) / bits) + 1;
+    size_t count = (63 - (size_t)__builtin_clzll(value | 1)) / bits_per_digit + 1;
     char *digits = arena_alloc(call->scratch, count);
-    for (size_t i = count; i--; value >>= bits) digits[i] = HEX_UPPER[value & ((1U << bits) - 1)];
+    for (size_t i = count; i--; value >>= bits_per_digit)
+        digits[i] = HEX_UPPER[value % (1U << bits_per_digit)];
     return (Str){digits, count};
+}
+
+TEXT_KERNEL(binary_digits) {
+    return integer_digits(call, row, 1);
+}
+
+TEXT_KERNEL(hex_digits) {
+    return integer_digits(call, row, 4);
 }
 
 TEXT_KERNEL(hex) {
@@ -100,12 +108,16 @@ static bool open_converter(Converter *converter, Str name) {
 
 /* Converts as much as it can, and returns what is left from the first unit that it cannot. */
 static Str convert_some(iconv_t handle, Str from, Buffer *out) {
+    /* iconv works through all that it is given before it reports the first failure. */
+    enum { SLICE_BYTES = 128 };
     for (;;) {
-        size_t room = from.size * 2 + 16;
+        size_t given = MIN(from.size, SLICE_BYTES), left = given, room = given * 2 + 16;
+        bool is_last = given == from.size;
         char *at = buffer_reserve(out, room);
-        size_t result = iconv(handle, (char **)&from.data, &from.size, &at, &room);
+        int problem = iconv(handle, (char **)&from.data, &left, &at, &room) == SIZE_MAX ? errno : 0;
         buffer_commit(out, at);
-        if (result != SIZE_MAX || errno != E2BIG) return from;
+        from.size -= given - left;
+        if (problem == EILSEQ || (problem != E2BIG && (is_last || left == given))) return from;
     }
 }
 
@@ -188,14 +200,12 @@ const Function encoding_functions[] = {
      .example = {"CHR(97)", "a"}},
     {.name = "BIN",
      .signature = "(BIGINT) -> STRING",
-     .kernel = integer_digits,
-     .data = &(const int){1},
+     .kernel = binary_digits,
      .doc = "An integer in binary.",
      .example = {"BIN(12)", "1100"}},
     {.name = "HEX",
      .signature = "(BIGINT) -> STRING",
-     .kernel = integer_digits,
-     .data = &(const int){4},
+     .kernel = hex_digits,
      .doc = "An integer in hexadecimal.",
      .example = {"HEX(255)", "FF"}},
     {.name = "HEX",

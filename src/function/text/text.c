@@ -52,19 +52,29 @@ const char *text_find_bytes(Str text, Str needle) {
     return NULL;
 }
 
+typedef uint8_t Sixteen __attribute__((vector_size(16)));
+
+static void put_digits(char *out, Sixteen nibbles, const char *digits) {
+    nibbles += '0' + ((Sixteen)(nibbles > 9) & (uint8_t)(digits[10] - '9' - 1));
+    memcpy(out, &nibbles, sizeof nibbles);
+}
+
 Str text_hex(Arena *arena, Str bytes, const char *digits) {
-    enum { STEP = 16 }; /* A loop of a fixed length, with no table, becomes vector code. */
-    uint8_t past_nine = (uint8_t)(digits[10] - '9' - 1);
+    enum { STEP = sizeof(Sixteen) };
     char *hex = arena_alloc(arena, (bytes.size + STEP - 1) / STEP * STEP * 2);
     for (size_t at = 0; at < bytes.size; at += STEP) {
-        uint8_t from[STEP], to[2 * STEP];
-        memcpy(from, bytes.data + at, sizeof from);
-        for (size_t i = 0; i < STEP; i++) {
-            uint8_t high = from[i] >> 4, low = from[i] & 15;
-            to[2 * i] = (uint8_t)('0' + high + (high > 9 ? past_nine : 0));
-            to[2 * i + 1] = (uint8_t)('0' + low + (low > 9 ? past_nine : 0));
-        }
-        memcpy(hex + 2 * at, to, sizeof to);
+        Sixteen low;
+        memcpy(&low, bytes.data + at, sizeof low);
+        Sixteen high = low >> 4;
+        low &= 15;
+        put_digits(hex + 2 * at,
+                   __builtin_shufflevector(high, low, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6,
+                                           22, 7, 23),
+                   digits);
+        put_digits(hex + 2 * at + STEP,
+                   __builtin_shufflevector(high, low, 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29,
+                                           14, 30, 15, 31),
+                   digits);
     }
     return (Str){hex, bytes.size * 2};
 }
