@@ -6,7 +6,6 @@
 
 #include <inttypes.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 static bool holds_checkpoints(Arena *arena, const char *folder) {
     CheckpointFiles files;
@@ -64,8 +63,8 @@ static Status read_newest(Arena *arena, const char *path, Checkpoint *checkpoint
     return state_manifest_describe(arena, checkpoint->manifest, manifest, err);
 }
 
-static const char *status_of(Arena *arena, const char *path, const Checkpoint *checkpoint) {
-    if (access(path_join(arena, path, "lock"), F_OK) != 0) return "savepoint";
+static const char *status_of(const char *path, const Checkpoint *checkpoint) {
+    if (!job_folder_has_lock(path)) return "savepoint";
     if (job_folder_is_locked(path)) return "running";
     return checkpoint->finished ? "finished" : "stopped";
 }
@@ -80,7 +79,7 @@ static void list_one(weir_session *session, Listing *listing, const char *path) 
     uint64_t bytes = 0;
     for (size_t i = 0; i < manifest.states.count; i++) bytes += manifest.states.items[i].bytes;
     listing_text(listing, basename(path));
-    listing_text(listing, read ? status_of(arena, path, &checkpoint) : "unreadable");
+    listing_text(listing, read ? status_of(path, &checkpoint) : "unreadable");
     listing_text(listing, read ? checkpoint.statement : NULL);
     listing_number(listing, read ? checkpoint.barrier.number : -1);
     listing_number(listing, read ? checkpoint.time_ms : -1);
@@ -137,7 +136,7 @@ static Status inspect(weir_session *session, Arena *arena, StringList paths, con
         ManifestSummary manifest;
         TRY(read_newest(arena, path, &checkpoint, &manifest, err));
         add_part(&listing, path, "checkpoint", savepoint_id(arena, &checkpoint),
-                 checkpoint.statement, status_of(arena, path, &checkpoint));
+                 checkpoint.statement, status_of(path, &checkpoint));
         add_tables(&listing, path, "source", checkpoint.sources);
         for (size_t k = 0; k < manifest.states.count; k++) {
             const StateSummary *state = &manifest.states.items[k];

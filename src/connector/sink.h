@@ -1,10 +1,10 @@
 /* sink.h: where rows go.
  *
- * One thread calls, in this order: Connector.open_sink, `recover`, `follow`, `start`, then `write`
- * and `idle` at will, and for each barrier `prepare` and, once the checkpoint is durable, `commit`.
- * Writes go on between those two, but the next `prepare` waits for the `commit`. A job that keeps
- * no checkpoints has barriers all the same, and every job that ends or stops cleanly has a last
- * one. A connector puts a Sink at the start of its own struct. Only `write` and `close` are
+ * One thread calls, in this order: Connector.open_sink, `recover`, `follow`, `adopt`, `start`, then
+ * `write` and `idle` at will, and for each barrier `prepare` and, once the checkpoint is durable,
+ * `commit`. Writes go on between those two, but the next `prepare` waits for the `commit`. A job
+ * that keeps no checkpoints has barriers all the same, and every job that ends or stops cleanly has
+ * a last one. A connector puts a Sink at the start of its own struct. Only `write` and `close` are
  * required.
  */
 #pragma once
@@ -48,6 +48,9 @@ struct Sink {
     /* Only before a run begins from a savepoint, for which `prepare` wrote `saved`: refuses if rows
      * that came after it would be written twice. A deciding sink has `recover` for that. */
     Status (*follow)(Sink *sink, const Barrier *savepoint, Str saved, Error *err);
+    /* Only before a run begins from a checkpoint of another, which may have been killed: completes
+     * that one's commit, unless it has been made. */
+    Status (*adopt)(Sink *sink, const Barrier *from, Str saved, Error *err);
     /* Completes the commit of `from`, for which `prepare` wrote `saved`, and discards what was
      * written after it. At a first start, `from` has number 0 and `saved` is empty. */
     Status (*start)(Sink *sink, const Barrier *from, Str saved, Error *err);

@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#define LOCK "lock"
 #define MOVED "moved"
 
 static const char *const endings[] = {
@@ -43,7 +44,7 @@ static const struct flock whole_file = {.l_type = F_WRLCK, .l_whence = SEEK_SET}
 
 Status job_folder_lock(Arena *arena, const char *folder, Error *err) {
     TRY(folder_make(folder, FOLDER_FOR_STATE, err));
-    const char *path = path_join(arena, folder, "lock");
+    const char *path = path_join(arena, folder, LOCK);
     int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
     if (fd < 0) return error_system(err, "cannot open %s", path);
     arena_defer(arena, close_lock, arena_copy(arena, &fd, sizeof fd));
@@ -58,13 +59,24 @@ Status job_folder_lock(Arena *arena, const char *folder, Error *err) {
 
 bool job_folder_is_locked(const char *folder) {
     Arena arena = {0};
-    int fd = open(path_join(&arena, folder, "lock"), O_RDONLY | O_CLOEXEC);
+    int fd = open(path_join(&arena, folder, LOCK), O_RDONLY | O_CLOEXEC);
     arena_free(&arena);
     if (fd < 0) return false;
     struct flock holder = whole_file;
     bool locked = fcntl(fd, F_OFD_GETLK, &holder) == 0 && holder.l_type != F_UNLCK;
     close(fd);
     return locked;
+}
+
+static bool has_file(const char *folder, const char *name) {
+    Arena arena = {0};
+    bool found = access(path_join(&arena, folder, name), F_OK) == 0;
+    arena_free(&arena);
+    return found;
+}
+
+bool job_folder_has_lock(const char *folder) {
+    return has_file(folder, LOCK);
 }
 
 static bool parse_name(const char *name, CheckpointFile *out) {
@@ -162,10 +174,7 @@ Status job_folder_keep_only(const char *folder, CheckpointFile file, Error *err)
 }
 
 bool job_folder_has_moved(const char *folder) {
-    Arena arena = {0};
-    bool moved = access(path_join(&arena, folder, MOVED), F_OK) == 0;
-    arena_free(&arena);
-    return moved;
+    return has_file(folder, MOVED);
 }
 
 Status job_folder_set_moved(const char *folder, bool moved, Error *err) {

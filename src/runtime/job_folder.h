@@ -26,6 +26,8 @@ MUST_USE Status job_folder_root(Arena *arena, const char *configured, const char
 /* Makes the folder and locks it until the arena is freed. Refuses a job that is already running. */
 MUST_USE Status job_folder_lock(Arena *arena, const char *folder, Error *err);
 bool job_folder_is_locked(const char *folder);
+/* Whether it is a job's folder, or a copy of one, rather than a savepoint. */
+bool job_folder_has_lock(const char *folder);
 
 /* Notes whether a distributed job has carried on from the folder's checkpoints. */
 MUST_USE Status job_folder_set_moved(const char *folder, bool moved, Error *err);

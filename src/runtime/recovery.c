@@ -3,6 +3,7 @@
 #include "runtime/savepoint.h"
 
 #include <inttypes.h>
+#include <sys/stat.h>
 
 typedef struct {
     Arena *arena;
@@ -166,4 +167,43 @@ Status recovery_choose(Arena *arena, const RecoveryQuestion *question, Recovery 
     TRY(check_marker(&chooser, out->from.checkpoint, err));
     if (out->file.stage == STAGE_ENDED) *out = (Recovery){0};
     return OK;
+}
+
+static bool is_same_folder(const char *a, const char *b) {
+    struct stat first, second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+/* A savepoint is written after its commit, and a job that still runs makes its own. */
+static bool may_await_commit(const Job *job, const char *folder) {
+    if (job->folder && is_same_folder(job->folder, folder)) return true;
+    return job_folder_has_lock(folder) && !job_folder_is_locked(folder);
+}
+
+/* In the order of a commit, so that no position is ahead of its rows. */
+static Status adopt_commits(const Pipeline *pipeline, const Barrier *from,
+                            const SavedTable *const *tables, bool carrying_positions, Error *err) {
+    for (size_t i = 0; i < pipeline->sinks.count; i++) {
+        Sink *sink = pipeline->sinks.items[i].sink;
+        if (tables[i] && sink->adopt && sink->carries_positions == carrying_positions)
+            TRY(sink->adopt(sink, from, tables[i]->saved, err));
+    }
+    return OK;
+}
+
+Status recovery_follow_savepoint(Pipeline *pipeline, const StartingPoint *from, Error *err) {
+    const Barrier *barrier = &from->checkpoint->barrier;
+    const SavedTables *saved = &from->checkpoint->sinks;
+    bool *claimed = ARENA_ARRAY(&pipeline->arena, bool, saved->count);
+    const SavedTable **tables =
+        ARENA_ARRAY(&pipeline->arena, const SavedTable *, pipeline->sinks.count);
+    for (size_t i = 0; i < pipeline->sinks.count; i++) {
+        Sink *sink = pipeline->sinks.items[i].sink;
+        tables[i] = saved_table_claim(saved, claimed, pipeline->sinks.items[i].node);
+        if (tables[i] && sink->follow) TRY(sink->follow(sink, barrier, tables[i]->saved, err));
+    }
+    if (!may_await_commit(pipeline->job, from->folder)) return OK;
+    TRY(adopt_commits(pipeline, barrier, tables, false, err));
+    return adopt_commits(pipeline, barrier, tables, true, err);
 }

@@ -23,3 +23,8 @@ typedef struct {
 /* The answer lives in `arena`. */
 MUST_USE Status recovery_choose(Arena *arena, const RecoveryQuestion *question, Recovery *out,
                                 Error *err);
+
+/* Before a run begins from a savepoint: refuses one that a sink's exactly-once output has passed.
+ * If it is a checkpoint that its own job has left, publishes the rows that the sinks had staged. */
+MUST_USE Status recovery_follow_savepoint(Pipeline *pipeline, const StartingPoint *from,
+                                          Error *err);

@@ -106,7 +106,7 @@ static Status start(Attempt *attempt, Error *err) {
     say_start(attempt);
     TRY(pipeline_open_rest(pipeline, from, err));
     if (from->is_savepoint) {
-        TRY(pipeline_follow_savepoint(pipeline, from->checkpoint, err));
+        TRY(recovery_follow_savepoint(pipeline, from, err));
         TRY(coordinator_begin_run(&attempt->coordinator, pipeline,
                                   savepoint_id(&attempt->arena, from->checkpoint), err));
     } else if (from->checkpoint) {

@@ -181,14 +181,24 @@ static Status stage_follow(Sink *base, const Barrier *savepoint, Str saved, Erro
 }
 
 /* Any sink does this, since the table may have stopped being exactly-once. */
-static Status start(Sink *base, const Barrier *from, Str saved, Error *err) {
+static Status commit_saved(RedisSink *sink, const Barrier *from, Str saved, OnConflict on_conflict,
+                           Error *err) {
     if (!saved.size) return OK;
-    RedisSink *sink = (RedisSink *)base;
     Str writer;
     TRY(read_saved(sink, saved, &writer, err));
-    RedisCommit commit = {writer, from->number, &sink->prepared,
-                          sink->context->accept_state_loss ? CONFLICT_SKIP : CONFLICT_REFUSE};
+    RedisCommit commit = {writer, from->number, &sink->prepared, on_conflict};
     return commit_patiently(sink, &commit, err);
+}
+
+/* Whether a later commit is an obstacle was for `follow` to say. */
+static Status adopt(Sink *base, const Barrier *from, Str saved, Error *err) {
+    return commit_saved((RedisSink *)base, from, saved, CONFLICT_SKIP, err);
+}
+
+static Status start(Sink *base, const Barrier *from, Str saved, Error *err) {
+    RedisSink *sink = (RedisSink *)base;
+    return commit_saved(sink, from, saved,
+                        sink->context->accept_state_loss ? CONFLICT_SKIP : CONFLICT_REFUSE, err);
 }
 
 static void close_sink(Sink *base) {
@@ -257,7 +267,7 @@ Status redis_open_sink(const void *config, const ConnectorContext *context, Sink
                           err));
     warn_of_unused_columns(table, context->reporter);
     RedisSink *sink = NEW(RedisSink);
-    *sink = (RedisSink){.base = {.start = start, .close = close_sink},
+    *sink = (RedisSink){.base = {.adopt = adopt, .start = start, .close = close_sink},
                         .config = table,
                         .context = context,
                         .client = client};
