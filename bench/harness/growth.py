@@ -153,10 +153,14 @@ def _case_arms(folder: Path, count: int) -> str:
 def _kafka_partitions(broker: Broker, _: Path, count: int) -> str:
     topic = ["--bootstrap-server", broker.address, "--topic", f"partitions-{count}"]
     run_tool("topics", *topic, "--create", f"--partitions={count}")
-    # New partitions have no leader for a while, and this tool drops what it cannot send.
-    patient = ["--message-send-max-retries=1000", "--retry-backoff-ms=200"]
+    # New partitions have no leader for a while. The tool then drops what it cannot send, and if
+    # it is idempotent, may never get a partition's first batch through.
+    patient = ["--message-send-max-retries=1000", "--producer-property=enable.idempotence=false"]
     keyed = tool_command("console-producer", *topic, *patient, "--property", "parse.key=true")
     subprocess.run(keyed, input=_each("{0}\t{0}\n", count * 500, ""), text=True, check=True)
+    ends = run_tool("get-offsets", *topic).split()
+    if sum(int(end.rpartition(":")[2]) for end in ends) != count * 500:
+        raise RuntimeError("the topic does not hold what was sent to it")
     table = f"""CREATE TABLE t ({NUMBERS.format(100)}) WITH (
         'connector' = 'kafka', 'format' = 'csv', 'topic' = 'partitions-{count}',
         'properties.bootstrap.servers' = '{broker.address}',

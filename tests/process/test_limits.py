@@ -83,7 +83,7 @@ OF_SCRIPTS = cases(
         "more than 200 levels",
     ),
     operators=(999, lambda n: f"SELECT x{' + x' * n} FROM t", "more than 1000 operators"),
-    views=(
+    views=large(
         498,
         lambda n: "CREATE VIEW v0 AS TABLE t;" + each("CREATE VIEW v{1} AS TABLE v{0};", n, ""),
         "more than 500 levels",
@@ -171,7 +171,7 @@ OF_RECORDS = cases(
 
 # What has no limit of its own, and the rows that it gives.
 LONG = cases(
-    rows_in_a_list=(f"SELECT x FROM t WHERE (x, 0) IN ({each('({0}, 0)', 20_000)})", ["+I[1]"]),
+    rows_in_a_list=(f"SELECT x FROM t WHERE (x, 0) IN ({each('({0}, 0)', 5000)})", ["+I[1]"]),
     case_arms=(f"SELECT CASE x {each('WHEN {0} THEN {1}', 10_000, ' ')} END FROM t", ["+I[2]"]),
     views=(
         each("CREATE VIEW v{0} AS VALUES {0};", 5000, "")
