@@ -31,7 +31,7 @@ static const Setting defaults[] = {
     {"partitioner", "murmur2_random", ROLE_PRODUCE},
     {"message.max.bytes", "1048576", ROLE_PRODUCE},
     {"max.in.flight", "5", ROLE_PRODUCE},
-    {"linger.ms", "5", ROLE_PRODUCE},
+    {"linger.ms", "2", ROLE_PRODUCE},
     {"batch.size", "1000000", ROLE_PRODUCE},
     {"batch.num.messages", "10000", ROLE_PRODUCE},
     {"topic.metadata.refresh.interval.ms", "300000", ROLE_PRODUCE},
