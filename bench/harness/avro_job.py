@@ -4,11 +4,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from harness.engines import Engine
-from harness.main_job import PARTITIONS, MainJob
+from harness.main_job import MainJob
 from harness.parts import Bench, conclude, heading, report, report_ratio
 from harness.tables import require_same
 from harness.workloads import Scratch
-from toolbox.kafka import Broker, run_tool
+from toolbox.kafka import Broker
 from toolbox.schema_registry import SchemaRegistry
 
 GOAL = 6
@@ -32,7 +32,7 @@ class AvroJob(MainJob):
         topic = f"events-{rows}"
         if topic not in self._inputs:
             self._inputs.add(topic)
-            run_tool("topics", *self._about(topic), "--create", f"--partitions={PARTITIONS}")
+            self._topics.create(topic)
             events = self._scratch.data(self.workload.input, rows)
             self._filler.process_cost(
                 self._scratch.script(

@@ -1,30 +1,25 @@
 """The main job on a real broker. Topics are filled and read by Kafka's own tools."""
 
-import subprocess
 from pathlib import Path
 
 from harness import tables
+from harness.kafka_topics import FROM_THE_START, TO_THE_END, Topics
 from harness.workloads import BENCH, Scratch, Workload
 from toolbox.kafka import Broker, run_tool, tool_command
-
-PARTITIONS = 4
 
 
 class MainJob:
     def __init__(self, scratch: Scratch, broker: Broker) -> None:
         self.workload = Workload.load(BENCH / "main-job.sql")
         self._scratch = scratch
-        self._address = broker.address
+        self._topics = Topics(broker)
         self._inputs: set[str] = set()
         self._runs = 0
 
     def script(self, rows: int) -> Path:
         """Reads a topic of that many events to its end, and writes to a topic of its own."""
         self._runs += 1
-        source = (
-            f"{self._connector(self._input(rows))}, "
-            "'scan.startup.mode' = 'earliest-offset', 'scan.bounded.mode' = 'latest-offset'"
-        )
+        source = f"{self._connector(self._input(rows))}, {FROM_THE_START}, {TO_THE_END}"
         sink = f"{self._connector(self._output)}, 'format' = '{self.workload.sink}'"
         return self._scratch.script(self.workload, source, sink)
 
@@ -46,17 +41,12 @@ class MainJob:
         topic = f"events-{rows}"
         if topic not in self._inputs:
             self._inputs.add(topic)
-            run_tool("topics", *self._about(topic), "--create", f"--partitions={PARTITIONS}")
-            producer = tool_command("console-producer", *self._about(topic))
-            with self._scratch.data(self.workload.input, rows).open("rb") as events:
-                subprocess.run(producer, stdin=events, stdout=subprocess.DEVNULL, check=True)
+            self._topics.create(topic)
+            self._topics.append(topic, self._scratch.data(self.workload.input, rows))
         return topic
 
     def _about(self, topic: str) -> list[str]:
-        return ["--bootstrap-server", self._address, "--topic", topic]
+        return self._topics.arguments(topic)
 
     def _connector(self, topic: str) -> str:
-        return (
-            f"'connector' = 'kafka', 'topic' = '{topic}', "
-            f"'properties.bootstrap.servers' = '{self._address}'"
-        )
+        return f"'connector' = 'kafka', {self._topics.options(topic)}"

@@ -25,7 +25,8 @@ static const char *const reading[] = {"enable.auto.commit",
                                       "queued.min.messages",
                                       "10000000",
                                       NULL};
-static const char *const writing[] = {"linger.ms", "1", NULL};
+static const char *const writing[] = {"linger.ms", "1", "queue.buffering.max.messages", "10000000",
+                                      NULL};
 
 typedef struct {
     rd_kafka_t *producer;
