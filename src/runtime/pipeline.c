@@ -6,6 +6,7 @@
 #include "plan/spread.h"
 #include "runtime/metrics/monitor.h"
 #include "runtime/prepare.h"
+#include "runtime/result_sink.h"
 #include "runtime/shards/shard_states.h"
 #include "runtime/shards/shards.h"
 #include "runtime/sink_operator.h"
@@ -18,7 +19,7 @@ static Status open_sink(Pipeline *pipeline, const PlanNode *node, Error *err) {
     ResultShape shape;
     if (node->kind == &PLAN_RESULT && job_result_shape(pipeline->job, &shape)) {
         shape.order = result_order(&pipeline->arena, node);
-        sink = result_sink_open(pipeline->job->host, &shape);
+        sink = result_sink_new(pipeline->job->host, &shape);
     } else {
         const PlanTable *table = &node->sink.table;
         TRY(table->connector->open_sink(table->facts.config, &pipeline->context, &sink, err));
@@ -327,17 +328,6 @@ Status pipeline_open_rest(Pipeline *pipeline, const StartingPoint *from, Error *
     pipeline->context.has_state = state_store_has_state(pipeline->state);
     TRY(open_sources(pipeline, checkpoint ? &checkpoint->sources : &none, err));
     return checkpoint && !checkpoint->finished ? check_still_ended(pipeline, err) : OK;
-}
-
-Status pipeline_follow_savepoint(Pipeline *pipeline, const Checkpoint *savepoint, Error *err) {
-    bool *claimed = ARENA_ARRAY(&pipeline->arena, bool, savepoint->sinks.count);
-    for (size_t i = 0; i < pipeline->sinks.count; i++) {
-        Sink *sink = pipeline->sinks.items[i].sink;
-        const SavedTable *table =
-            saved_table_claim(&savepoint->sinks, claimed, pipeline->sinks.items[i].node);
-        if (table && sink->follow) TRY(sink->follow(sink, &savepoint->barrier, table->saved, err));
-    }
-    return OK;
 }
 
 static Status start_sinks(Pipeline *pipeline, const Barrier *from, bool carrying_positions,

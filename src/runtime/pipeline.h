@@ -54,9 +54,6 @@ MUST_USE Status pipeline_open_sinks(Pipeline *pipeline, const Job *job, Error *e
 MUST_USE Status pipeline_restore_state(Pipeline *pipeline, const StartingPoint *from, Error *err);
 /* Refuses a checkpoint whose state does not fit the plan. */
 MUST_USE Status pipeline_open_rest(Pipeline *pipeline, const StartingPoint *from, Error *err);
-/* Refuses a savepoint that a sink's exactly-once output has passed. */
-MUST_USE Status pipeline_follow_savepoint(Pipeline *pipeline, const Checkpoint *savepoint,
-                                          Error *err);
 MUST_USE Status pipeline_start(Pipeline *pipeline, const Barrier *from, Error *err);
 /* An operator is satisfied once all that follow it are, which lets a LIMIT end its sources. */
 void pipeline_pass_up_satisfaction(Pipeline *pipeline);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "connector/sink.h"
-#include "runtime/host.h"
 #include "runtime/pipeline.h"
 
 /* Enforces the table's NOT NULL and length constraints first. The sink is borrowed. */
@@ -10,6 +9,3 @@ Operator *sink_operator_open(const PlanNode *node, const Pipeline *pipeline, Sin
                              const OperatorContext *context);
 /* Has the sink pass on what it has buffered. */
 MUST_USE Status sink_operator_flush(Operator *op, Error *err);
-
-/* The sink of a SELECT: the host. */
-Sink *result_sink_open(const Host *host, const ResultShape *shape);

@@ -4,8 +4,8 @@
 #include "connector/connector.h"
 #include "connector/kafka/position.h"
 #include "connector/kafka/properties.h"
+#include "connector/kafka/redis_offsets.h"
 #include "connector/kafka/topics.h"
-#include "connector/redis/offsets.h"
 #include "format/format.h"
 
 /* The rows of kafka_connector.metadata. */
