@@ -284,24 +284,25 @@ static Status recover_part(const FileSink *sink, const PartFile *part, int64_t s
                        "%s/%s was finished after this checkpoint: its later rows are written again",
                        part->folder, part->name);
     if (recovery != PART_GONE) return settle_folder(sink, part->folder, err);
-    if (finished) { /* Whoever reads the folder may have taken it away. */
+    /* Whoever reads the folder may have taken a finished file away. */
+    if (finished || sink->context->accept_state_loss) {
         report_note(sink->context->reporter, "%s/%s is no longer there, and is not written again",
                     part->folder, part->name);
         return OK;
     }
     error_describe(err, ERR_IO, NO_SPAN, "%s is gone, with rows from before the checkpoint",
                    part->hidden_path);
-    error_hint(err, "put the file back, or start over with --fresh");
+    error_hint(err, "put the file back; or go on without it with --accept-state-loss; or start "
+                    "over with --fresh");
     return ERR_IO;
 }
 
-static Status recover_parts(FileSink *sink, const char *run_id, Str saved, Error *err) {
+static Status recover_parts(FileSink *sink, Str saved, Error *err) {
+    if (!saved.size) return OK;
     Reader reader = {.rest = saved};
     reader.damaged = reader_int(&reader) != SNAPSHOT_VERSION;
     const char *owner = arena_cstr(&sink->arena, reader_str(&reader));
-    /* A savepoint's owner is another run, which may still be writing. */
-    if (str_starts_with(str_of(owner), str_of(run_id)))
-        snprintf(sink->owner, sizeof sink->owner, "%s", owner);
+    snprintf(sink->owner, sizeof sink->owner, "%s", owner);
     while (reader.rest.size && !reader.damaged) {
         Str folder = reader_str(&reader);
         Str name = reader_str(&reader);
@@ -375,12 +376,17 @@ static Status sweep(FileSink *sink, const Barrier *from, Error *err) {
     return OK;
 }
 
+static Status file_sink_adopt(Sink *base, const Barrier *from, Str saved, Error *err) {
+    (void)from;
+    return recover_parts((FileSink *)base, saved, err);
+}
+
 static Status file_sink_start(Sink *base, const Barrier *from, Str saved, Error *err) {
     FileSink *sink = (FileSink *)base;
     const FileConfig *config = sink->config;
     snprintf(sink->owner, sizeof sink->owner, "%s-%zu", from->run_id, sink->place_in_job);
     TRY(make_folder(sink, config->absolute_path, err));
-    if (saved.size) TRY(recover_parts(sink, from->run_id, saved, err));
+    TRY(recover_parts(sink, saved, err));
     if (!is_durable(sink)) return OK;
     say_when_files_appear(sink);
     return sweep(sink, from, err);
@@ -413,6 +419,7 @@ Status file_sink_open(const void *any_config, const ConnectorContext *context, S
     FileSink *sink = NEW(FileSink);
     *sink = (FileSink){
         .base = {.connector = &filesystem_connector,
+                 .adopt = file_sink_adopt,
                  .start = file_sink_start,
                  .write = file_sink_write,
                  .idle = file_sink_idle,
