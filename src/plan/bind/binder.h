@@ -236,6 +236,8 @@ MUST_USE Status apply_overs(Binder *binder, const Overs *overs, Relation *rows, 
                             Error *err);
 
 /* from.c */
+/* The query of a WITH that a name stands for, or NULL. It hides a table of that name. */
+const CommonTable *find_common_table(const Binder *binder, AstNameList path);
 MUST_USE Status bind_from(Binder *binder, const AstFrom *from, Scope *out, Error *err);
 /* `hinted` are the options that hints give this use of a table. */
 MUST_USE Status bind_entry(Binder *binder, const CatalogEntry *entry, Properties hinted, Span span,

@@ -102,7 +102,7 @@ Status bind_entry(Binder *binder, const CatalogEntry *entry, Properties hinted, 
     return OK;
 }
 
-static const CommonTable *find_common_table(const Binder *binder, AstNameList path) {
+const CommonTable *find_common_table(const Binder *binder, AstNameList path) {
     const CommonTable *table = path.count == 1 ? binder->common_tables : NULL;
     while (table && strcmp(table->name, path.items[0].text) != 0) table = table->outer;
     return table;

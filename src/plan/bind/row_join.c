@@ -90,7 +90,7 @@ static Status find_sought(Binder *binder, const JoinClause *clause, size_t first
 
 static Status find_lookup_table(Binder *binder, const AstFrom *ast, CatalogEntry **out,
                                 Error *err) {
-    if (ast->kind == FROM_TABLE) {
+    if (ast->kind == FROM_TABLE && !find_common_table(binder, ast->table)) {
         TRY(catalog_lookup(binder->catalog, binder->database, ast->table, out, err));
         if (!(*out)->view) return OK;
     }
