@@ -38,23 +38,30 @@ class BuiltInZone : public cctz::ZoneInfoSource {
     size_t left;
 };
 
-Source open_built_in(const std::string &name) {
+struct Bytes {
+    const char *data;
+    size_t size;
+};
+
+/* Empty if there is none. */
+Bytes find_built_in(const std::string &name) {
     struct {
         uint32_t offset, size;
     } place{};
     for (const char *entry = weir_zones; *entry; entry += std::strlen(entry) + 1 + sizeof place) {
         if (name != entry) continue;
         std::memcpy(&place, entry + name.size() + 1, sizeof place);
-        return std::make_unique<BuiltInZone>(weir_zones + place.offset, place.size);
+        return {weir_zones + place.offset, place.size};
     }
-    return nullptr;
+    return {};
 }
 
 /* The system's files come first, since they are kept up to date. */
 Source open_zone(const std::string &name,
                  const std::function<Source(const std::string &)> &system) {
     if (Source found = system(name)) return found;
-    return open_built_in(name);
+    Bytes bytes = find_built_in(name);
+    return bytes.size ? std::make_unique<BuiltInZone>(bytes.data, bytes.size) : nullptr;
 }
 
 /* Where cctz looks. */
@@ -74,7 +81,7 @@ static_assert(sizeof(cctz::time_zone) == sizeof(ZoneRules) &&
 
 bool zone_rules_load(const char *name, ZoneRules *out) {
     /* cctz never forgets a name that it was asked for, and names may come from rows. */
-    if (access(system_path(name).c_str(), R_OK) != 0 && !open_built_in(name)) return false;
+    if (access(system_path(name).c_str(), R_OK) != 0 && !find_built_in(name).size) return false;
     cctz::time_zone zone;
     if (!cctz::load_time_zone(name, &zone)) return false;
     std::memcpy(out, &zone, sizeof zone);

@@ -8,6 +8,7 @@
 #include "fuzz.h"
 
 static size_t below(unsigned *seed, size_t bound) {
+    EXPECT(bound);
     return (size_t)rand_r(seed) % bound;
 }
 

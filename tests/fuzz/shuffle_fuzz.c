@@ -39,7 +39,7 @@ static void run(Arena *arena, Str input) {
 static void fill(Corpus *corpus) {
     Arena *arena = corpus->arena;
     add_words(corpus, "\xff\xff\xff\xff \xff\xff\xff\x7f");
-    for (uint8_t table = 0; table < SAMPLE_TABLES; table++) {
+    for (size_t table = 0; table < SAMPLE_TABLES; table++) {
         Batch batch = sample_batch(arena, table);
         PackedForm all = form_of(arena, table, 0), some = form_of(arena, table, 10);
         ADD_SEED(corpus, CHOICES(table, 0), pack(arena, &batch, &all));

@@ -119,9 +119,9 @@ static void fill(Corpus *corpus) {
         "CREATE DATABASE d; USE d; CREATE VIEW v (x) AS SELECT 1; SHOW CREATE VIEW v; RESET",
         "CREATE FUNCTION f AS 'f' LANGUAGE C USING JAR 'f.so'; ADD JAR 'kafka.jar'",
         "SET 'table.exec.state.ttl' = '1 h'; EXPLAIN SELECT s, COUNT(*) FROM t GROUP BY s; SET",
-        "CREATE TABLE d (a INT, PRIMARY KEY (a) NOT ENFORCED) WITH ('connector' = 'jdbc', "
-        "'url' = 'jdbc:mysql://localhost/d', 'table-name' = 'd'); EXECUTE STATEMENT SET BEGIN "
-        "INSERT INTO d SELECT d.a FROM t JOIN d FOR SYSTEM_TIME AS OF t.p ON t.a = d.a; END",
+        ("CREATE TABLE d (a INT, PRIMARY KEY (a) NOT ENFORCED) WITH ('connector' = 'jdbc', "
+         "'url' = 'jdbc:mysql://localhost/d', 'table-name' = 'd'); EXECUTE STATEMENT SET BEGIN "
+         "INSERT INTO d SELECT d.a FROM t JOIN d FOR SYSTEM_TIME AS OF t.p ON t.a = d.a; END"),
     };
     for (size_t i = 0; i < COUNT_OF(statements); i++)
         ADD_SEED(corpus, CHOICES(strchr(statements[i], '\t') ? COMPLETE : PLAN), str_of(table),
