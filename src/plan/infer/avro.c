@@ -1,7 +1,7 @@
-/* avro.c: columns from the schema that a file carries, or that a registry has
- * for a message. */
+/* avro.c: columns from the schema that a file carries, or that a registry has for a message. */
 #include "plan/infer/inference.h"
 
+#include "base/name_map.h"
 #include "format/avro/config.h"
 #include "format/avro/likeness.h"
 #include "format/avro/registry.h"
@@ -13,8 +13,7 @@ typedef struct {
     Inference *inference;
     const AvroSchema *records[INFER_MAX_DEPTH]; /* Those around the place at hand. */
     size_t depth;
-    size_t types; /* So far. Named types that use each other twice would give very
-                     many. */
+    size_t types; /* So far. Named types that use each other twice would give very many. */
 } Walk;
 
 enum { MAX_TYPES = 10 * INFER_MAX_COLUMNS };
@@ -30,7 +29,8 @@ static const Type *logical_type(Arena *arena, const AvroSchema *schema) {
     if (schema->meaning == MEANS_DATE) return &DATE_TYPE;
     if (schema->meaning == MEANS_TIME) return type_sized(arena, TYPE_TIME, 3);
     if (schema->meaning == MEANS_DECIMAL)
-        return schema->precision <= TYPE_MAX_DECIMAL_DIGITS
+        return schema->precision >= MAX(schema->scale, 1) &&
+                       schema->precision <= TYPE_MAX_DECIMAL_DIGITS
                    ? type_decimal(arena, schema->precision, schema->scale)
                    : &BYTES_TYPE;
     /* Flink writes a TIMESTAMP as any of them, and reads them all as one. */
@@ -45,8 +45,10 @@ static const Type *type_of(Walk *walk, const AvroSchema *schema);
 static const Type *row_of(Walk *walk, const AvroSchema *record) {
     Arena *arena = walk->inference->arena;
     LIST(Field) fields = {0};
+    NameMap names = {0};
     for (size_t i = 0; i < record->count; i++) {
         const AvroField *field = &record->fields[i];
+        if (name_map_put(arena, &names, field->name, 0) >= 0) continue; /* The first is read. */
         const Type *type = type_of(walk, field->schema);
         if (type && is_usable_name(str_of(field->name))) {
             LIST_PUSH(arena, &fields, (Field){field->name, type});
