@@ -355,6 +355,19 @@ def test_a_savepoint_leaves_no_file_in_progress(weir, job):
     assert [file.read_text() for file in (weir.folder / "out").glob("[!.]*")] == ["a,1\n"]
 
 
+@pytest.mark.parametrize("is_copy", [False, True])
+def test_a_killed_jobs_folder_as_a_savepoint_publishes_its_open_file(weir, job, is_copy):
+    out = weir.folder / "out"
+    running = job.start("a 10:00:01", "b 10:01:30", sink=FILES)
+    running.wait_until(lambda: any(file.read_text() for file in out.glob(".*")), "a staged row")
+    staged_after = int(job.checkpoints()[-1].stem)
+    running.wait_until(lambda: int(job.checkpoints()[-1].stem) > staged_after, "its checkpoint")
+    running.kill()
+    folder = shutil.copytree(job.folder, weir.folder / "copy") if is_copy else job.folder
+    job.run("end 10:05:00", sink=FILES, flags=["-D", f"execution.state-recovery.path={folder}"])
+    assert sorted(file.read_text() for file in out.glob("[!.]*")) == ["a,1\n", "b,1\n"]
+
+
 def test_tidying_spares_a_savepoint_request_that_is_being_written(job):
     running = job.start("a 10:00:05")
     request, litter = job.folder / "savepoint-request.draft", job.folder / "0.checkpoint.draft"

@@ -254,6 +254,23 @@ def test_a_savepoint_that_the_counts_have_passed_is_refused(weir, redis_servers,
     count_up_to(weir.start(sql, *older, "--accept-state-loss"), 4)
 
 
+def test_a_failed_jobs_folder_as_a_savepoint_makes_its_commit_once(weir, redis_servers):
+    redis = redis_servers.single()
+    sql = f"""SET 'pipeline.name' = 'counter'; SET 'execution.checkpointing.interval' = '20 ms';
+        CREATE TABLE words (word STRING) WITH ('connector' = 'filesystem', 'path' = 'in',
+          'format' = 'csv');
+        {redis_table("counts", "k STRING, n INT", "incrby", redis.options)}
+        INSERT INTO counts SELECT word, 1 FROM words"""
+    (weir.folder / "in").write_text("a\na\n")
+    redis.set("a", "no number")
+    assert "Redis refused INCRBY" in weir.run(sql, status=1).stderr
+    redis.set("a", 0)
+    copy = shutil.copytree(weir.state_dir / "counter", weir.folder / "copy")
+    for _ in range(2):
+        weir.run(sql, "-D", f"execution.state-recovery.path={copy}", "--fresh")
+        assert redis.get("a") == "2"
+
+
 def test_a_server_that_is_not_there_at_the_start(weir):
     port = free_port()
     table = redis_table("t", "k STRING, n INT", "set", {"host": HOST, "port": port})

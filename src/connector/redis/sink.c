@@ -153,6 +153,7 @@ static Status read_saved(RedisSink *sink, Str saved, Str *writer, Error *err) {
     Reader reader = {saved, false};
     int64_t version = reader_int(&reader);
     *writer = reader_str(&reader);
+    redis_commands_clear(&sink->prepared);
     if (version == SAVED_VERSION && redis_commands_load(&sink->prepared, reader_str(&reader)) &&
         !reader.damaged)
         return OK;
