@@ -71,6 +71,8 @@ static void add_step(const Ledger *ledger, const weir_operator_metrics *step) {
     Amount rows_in = count_for(ledger, step->rows_in);
     if (step->is_filter) {
         add_entry(ledger, INK_DIM, step->rows_out, "row", "passed a filter, of %s", rows_in.text);
+    } else if (!step->rows_in) { /* Dead letters and late rows come by a way of their own. */
+        add_entry(ledger, INK_DIM, step->rows_out, "row", "came out of %s", step->title);
     } else {
         add_entry(ledger, INK_DIM, step->rows_out, "row", "came out of %s, from %s", step->title,
                   rows_in.text);

@@ -54,6 +54,15 @@ def test_the_summary_accounts_for_every_record(weir):
     ]
 
 
+def test_dead_letters_come_out_of_a_step_that_has_no_input(weir):
+    sql = """CREATE TABLE rejects (reason STRING) WITH ('connector' = 'blackhole');
+        CREATE TABLE t (n INT) WITH ('connector' = 'filesystem', 'path' = 'mixed',
+          'format' = 'json', 'errors.table' = 'rejects');
+        SELECT n FROM t"""
+    [summary] = summaries(weir.run(sql))
+    assert "2 rows came out of Dead letters" in summary.split("; ")
+
+
 @pytest.mark.parametrize(
     ("path", "statements", "count"),
     [
