@@ -157,6 +157,17 @@ def test_refusals(join):
     assert "cannot be loaded whole" in join("a", {"lookup.cache": "FULL"}, status=1)
 
 
+def test_a_query_that_hides_the_table_is_not_passed_over(weir, redis):
+    said = weir.refusal(
+        f"""CREATE TABLE s (k STRING, t AS PROCTIME())
+            WITH ('connector' = 'datagen', 'number-of-rows' = '1');
+            {redis_table("d", KV, "get", redis.options)}
+            WITH d AS (SELECT 'a' AS k, 6 AS v)
+            SELECT d.v FROM s JOIN ^d FOR SYSTEM_TIME AS OF s.t ON d.k = s.k"""
+    )
+    assert "a lookup join takes a table, and this is a query" in said
+
+
 def test_the_example(weir, redis):
     redis.hset("rooms", mapping={"sensor_1": "kitchen", "sensor_6": "cellar"})
     variables = {"REDIS_HOST": HOST, "REDIS_PORT": redis.server.port()}
