@@ -1,3 +1,0 @@
-#pragma once
-
-#include "connector/kafka/redis_offsets.h"
