@@ -205,6 +205,14 @@ def test_12_a_column_that_is_not_spelt_as_its_key(weir):
     assert_says(weir.run(strict + query, status=1).stderr, "line 1: the field `userid` is missing")
 
 
+def test_12_a_misspelt_field_in_an_array_beside_a_bad_value(weir):
+    records = [{"items": [{"qty": "many" if i == 50 else i, "userId": 7}]} for i in range(100)]
+    columns = "items ARRAY<ROW<qty INT, userid INT>>"
+    table = file_table(weir, "t", columns, records, {"json.ignore-parse-errors": "true"})
+    result = weir.run(table + "SELECT * FROM t")
+    assert_says(result.stderr, "`items.userid` has appeared in none of 100 records")
+
+
 def test_13_a_header_row(weir):
     columns, query = "city STRING, temp DOUBLE", "SELECT * FROM t"
     file_table(weir, "t", columns, ["city,temp", "Oslo,4.5"])

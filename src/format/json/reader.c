@@ -9,6 +9,14 @@ static ALWAYS_INLINE Status note_absence(JsonReader *reader, JsonNode *parent, J
     return OK;
 }
 
+/* An object that will be read again must not stay half counted, or a key that all objects lack
+ * would seem to have been in one. */
+static COLD void uncount_object(JsonNode *node, const JsonNode *failed) {
+    node->objects--;
+    for (size_t i = 0; &node->children[i] < failed; i++)
+        node->children[i].absences -= !node->keys->places[i + 1];
+}
+
 /* The last walk over `object` has filled the places of the node's keys. */
 static ALWAYS_INLINE Status read_fields(JsonReader *reader, JsonNode *node, const JsonToken *object,
                                         Column *column, size_t row) {
@@ -16,8 +24,12 @@ static ALWAYS_INLINE Status read_fields(JsonReader *reader, JsonNode *node, cons
     node->objects++;
     for (JsonNode *child = node->children, *end = child + node->child_count; child < end;
          child++, place++) {
-        TRY(*place ? json_read_after(reader, child, *place, &column->children[child->field], row)
-                   : note_absence(reader, node, child, object));
+        Status status =
+            *place ? json_read_after(reader, child, *place, &column->children[child->field], row)
+                   : note_absence(reader, node, child, object);
+        if (LIKELY(status == OK)) continue;
+        if (!reader->record) uncount_object(node, child);
+        return status;
     }
     return json_accept(column, row);
 }
