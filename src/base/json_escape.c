@@ -40,7 +40,8 @@ static inline char *write_utf8(char *out, uint32_t character) {
     return out + 3 - is_short;
 }
 
-char *json_unescape(char *out, Str text) {
+/* `out` is READ_PADDING larger than the text. Returns the end. */
+static char *unescape(char *out, Str text) {
     static const Needle backslash = EVERY('\\');
     const char *at = text.data, *end = at + text.size;
     while (at < end) {
@@ -68,12 +69,12 @@ char *json_unescape(char *out, Str text) {
 
 Str json_unescape_into(Buffer *scratch, Str text) {
     char *start = buffer_reserve(scratch, text.size);
-    return (Str){start, (size_t)(json_unescape(start, text) - start)};
+    return (Str){start, (size_t)(unescape(start, text) - start)};
 }
 
 Str json_unescape_copy(Arena *arena, Str text) {
     char *start = arena_alloc(arena, text.size + READ_PADDING);
-    return (Str){start, (size_t)(json_unescape(start, text) - start)};
+    return (Str){start, (size_t)(unescape(start, text) - start)};
 }
 
 void json_escape(Buffer *out, Str text, bool escape_supplementary) {

@@ -34,9 +34,7 @@ static ALWAYS_INLINE bool json_has_escapes(Str text) {
     return false;
 }
 
-/* The escapes must be well formed, and `out` READ_PADDING larger than the text. Half a surrogate
- * pair becomes a question mark, as in Java. Returns the end. */
-char *json_unescape(char *out, Str text);
+/* The escapes must be well formed. Half a surrogate pair becomes a question mark, as in Java. */
 Str json_unescape_copy(Arena *arena, Str text);
 /* The result is valid until `scratch` is next used. */
 Str json_unescape_into(Buffer *scratch, Str text);

@@ -57,8 +57,8 @@ struct JsonGroup {
     JsonKnownShape *shapes[JSON_GROUP_SHAPES];    /* Those that fit more often move to the front. */
     size_t shape_count, last_fit;
     JsonStarts starts;
-    int64_t
-        spent; /* What shapes have cost beyond what they saved. Past a limit, lines are walked. */
+    /* What shapes have cost beyond what they saved. Past a limit, lines are walked. */
+    int64_t spent;
     /* Scans up to `most` of the lines that json_reader_begin_lines has indexed, and counts them. */
     size_t (*scan)(JsonGroup *group, size_t most);
     JsonLineSet (*convert_track)(JsonGroup *group, JsonTrack *track, JsonLineSet lines);
