@@ -2,49 +2,60 @@
 #include "function/families.h"
 #include "function/text/text.h"
 
-/* The EVP interface allocates for each digest, which takes as long as hashing a short text does. */
-#define OPENSSL_API_COMPAT 10101
-#include <openssl/md5.h>
-#include <openssl/sha.h>
-
-#define HASH_FUNCTION(NAME, Context)                                                               \
-    static void hash_##NAME(Str bytes, uint8_t *digest) {                                          \
-        Context context;                                                                           \
-        NAME##_Init(&context);                                                                     \
-        NAME##_Update(&context, bytes.data, bytes.size);                                           \
-        NAME##_Final(digest, &context);                                                            \
-    }
-HASH_FUNCTION(MD5, MD5_CTX)
-HASH_FUNCTION(SHA1, SHA_CTX)
-HASH_FUNCTION(SHA224, SHA256_CTX)
-HASH_FUNCTION(SHA256, SHA256_CTX)
-HASH_FUNCTION(SHA384, SHA512_CTX)
-HASH_FUNCTION(SHA512, SHA512_CTX)
+#include <openssl/evp.h>
 
 typedef struct {
-    void (*hash)(Str bytes, uint8_t *digest);
+    const char *name; /* OpenSSL's */
     int32_t bits;
 } Algorithm;
 
-enum { USE_MD5, USE_SHA1, USE_SHA224, USE_SHA256, USE_SHA384, USE_SHA512 };
+enum { MD5, SHA1, SHA224, SHA256, SHA384, SHA512 };
 
-static const Algorithm algorithms[] = {{hash_MD5, 128},    {hash_SHA1, 160},   {hash_SHA224, 224},
-                                       {hash_SHA256, 256}, {hash_SHA384, 384}, {hash_SHA512, 512}};
+static const Algorithm algorithms[] = {{"MD5", 128},    {"SHA1", 160},   {"SHA224", 224},
+                                       {"SHA256", 256}, {"SHA384", 384}, {"SHA512", 512}};
+
+/* OpenSSL's objects are costly to look up, so a call keeps them from batch to batch. */
+typedef struct {
+    EVP_MD_CTX *context;
+    EVP_MD *fetched[COUNT_OF(algorithms)];
+} Hasher;
+
+static void close_hasher(void *resource) {
+    Hasher *hasher = resource;
+    EVP_MD_CTX_free(hasher->context);
+    for (size_t i = 0; i < COUNT_OF(algorithms); i++) EVP_MD_free(hasher->fetched[i]);
+}
 
 static const Algorithm *sha2_of(int32_t bits) {
-    for (size_t i = USE_SHA224; i <= USE_SHA512; i++)
+    for (size_t i = SHA224; i <= SHA512; i++)
         if (algorithms[i].bits == bits) return &algorithms[i];
     return NULL;
 }
 
+static bool hash(Hasher *hasher, const Algorithm *algorithm, Str bytes, uint8_t *digest) {
+    EVP_MD **method = &hasher->fetched[algorithm - algorithms];
+    if (!*method) *method = EVP_MD_fetch(NULL, algorithm->name, NULL);
+    return *method && EVP_DigestInit_ex2(hasher->context, *method, NULL) &&
+           EVP_DigestUpdate(hasher->context, bytes.data, bytes.size) &&
+           EVP_DigestFinal_ex(hasher->context, digest, NULL);
+}
+
 KERNEL(digest) {
+    Hasher *hasher = call->state;
+    if (!hasher->context) {
+        hasher->context = EVP_MD_CTX_new();
+        if (!hasher->context) memory_exhausted("a digest");
+        arena_defer(call->lasting, close_hasher, hasher);
+    }
     FOR_EACH_ACTIVE (i, call) {
         int32_t bits = (int32_t)int_arg_or(call, 1, i, 0);
         const Algorithm *algorithm = call->data ? call->data : sha2_of(bits);
         if (!algorithm)
             return call_fail(err, i, "SHA2 has 224, 256, 384 or 512 bits, not %d", bits);
-        uint8_t bytes[SHA512_DIGEST_LENGTH];
-        algorithm->hash(text_arg(call, 0, i), bytes);
+        uint8_t bytes[EVP_MAX_MD_SIZE];
+        if (!hash(hasher, algorithm, text_arg(call, 0, i), bytes))
+            return error_set(err, ERR_IO, NO_SPAN, "this system's OpenSSL does not offer %s",
+                             algorithm->name);
         COLUMN_VALUES(Str, out)
         [i] = text_hex(call->scratch, (Str){(const char *)bytes, (size_t)algorithm->bits / 8},
                        HEX_LOWER);
@@ -55,9 +66,10 @@ KERNEL(digest) {
 static Status bind_digest(Binding *binding, Error *err) {
     (void)err;
     const Algorithm *algorithm = binding->data;
-    binding->result =
-        algorithm ? type_sized(binding->arena, TYPE_CHAR, algorithm->bits / 4)
-                  : type_sized(binding->arena, TYPE_VARCHAR, algorithms[USE_SHA512].bits / 4);
+    binding->state_size = sizeof(Hasher);
+    binding->result = algorithm
+                          ? type_sized(binding->arena, TYPE_CHAR, algorithm->bits / 4)
+                          : type_sized(binding->arena, TYPE_VARCHAR, algorithms[SHA512].bits / 4);
     return OK;
 }
 
@@ -91,8 +103,7 @@ static Status bind_hash_integer(Binding *binding, Error *err) {
 
 #define DIGEST(word, length)                                                                       \
     .name = #word, .signature = "(STRING|BYTES) -> CHAR(" #length ")", .bind = bind_digest,        \
-    .kernel = digest, .data = &algorithms[USE_##word],                                             \
-    .doc = "The " #word " digest, in hexadecimal."
+    .kernel = digest, .data = &algorithms[word], .doc = "The " #word " digest, in hexadecimal."
 
 const Function digest_functions[] = {
     {DIGEST(MD5, 32), .example = {"MD5('')", "d41d8cd98f00b204e9800998ecf8427e"}},
