@@ -1,5 +1,7 @@
 """Functions: the example of every registry row, and what conformance cases cannot show."""
 
+import json
+import random
 import re
 
 import pytest
@@ -117,3 +119,74 @@ def test_a_long_subject_does_not_exhaust_the_stack(weir):
 def test_a_regular_expression_reads_bad_bytes_as_replacement_characters(weir):
     expression = r"REGEXP_REPLACE(CAST(v AS STRING), '^\S\S', '<')"
     assert weir.run(select(expression, "x'ffc3a941ff'")).rows == ["+I[<A\ufffd]"]
+
+
+def computed(weir, tmp_path, expressions, columns, rows):
+    """The expressions' values for each row, as one JSON array."""
+    names = [column.split()[0] for column in columns]
+    path = tmp_path / "rows.json"
+    path.write_text("".join(json.dumps(dict(zip(names, row, strict=True))) + "\n" for row in rows))
+    script = f"""SET 'parallelism.default' = '1';
+        CREATE TABLE t ({", ".join(columns)})
+        WITH ('connector' = 'filesystem', 'path' = '{path}', 'format' = 'json');
+        SELECT JSON_ARRAY({expressions} NULL ON NULL) FROM t;"""
+    return [json.loads(row[3:-1]) for row in weir.run(script).rows]
+
+
+def test_sets_of_characters_that_change_from_row_to_row(weir, tmp_path):
+    draw = random.Random(1)
+    alphabet = "ab é😀" + "".join(map(chr, range(0x4E00, 0x4E28)))
+
+    def text():
+        return "".join(draw.choices(alphabet[: draw.choice([3, 6, 45])], k=draw.randrange(40)))
+
+    def translated(s, old, new):
+        return "".join(new[old.index(c) :][:1] if c in old else c for c in s)
+
+    rows = [(text(), text(), text()) for _ in range(300)]
+    expressions = "TRANSLATE(s, a, b), BTRIM(s, a), LTRIM(s, a), RTRIM(s, a)"
+    assert computed(weir, tmp_path, expressions, ["s STRING", "a STRING", "b STRING"], rows) == [
+        [translated(s, a, b), s.strip(a), s.lstrip(a), s.rstrip(a)] for s, a, b in rows
+    ]
+
+
+def test_occurrences_that_overlap_are_counted_from_either_end(weir, tmp_path):
+    draw = random.Random(2)
+    rows, expected = [], []
+    for _ in range(500):
+        unit = "".join(draw.choices("abé", k=draw.randint(1, 4)))
+        s = "".join(unit * draw.randrange(50) + draw.choice("abé") for _ in range(3))
+        needle, nth = (unit * 50)[: draw.randint(1, 50)], draw.randint(1, 30)
+        places = [i + 1 for i in range(len(s)) if s.startswith(needle, i)]
+        rows.append((s, needle, nth))
+        expected.append([places[nth - 1], places[-nth]] if nth <= len(places) else [0, 0])
+    expressions = "INSTR(s, a, 1, n), INSTR(s, a, -1, n)"
+    assert (
+        computed(weir, tmp_path, expressions, ["s STRING", "a STRING", "n INT"], rows) == expected
+    )
+
+
+def test_operands_from_the_root_are_those_of_each_document(weir, tmp_path):
+    rows = [(json.dumps({"a": [1, 2, 3], "low": [n], "high": n + 1}),) for n in range(4)]
+    path = "$.a[?(@ >= $.low[0] && @ <= $.high && !$.none)]"
+    assert computed(weir, tmp_path, f"JSON_QUERY(s, '{path}')", ["s STRING"], rows) == [
+        [found] for found in ["[1]", "[1,2]", "[2,3]", "[3]"]
+    ]
+
+
+@pytest.mark.parametrize(
+    ("expression", "result"),
+    [
+        ("CHAR_LENGTH(TRANSLATE(v, REPEAT('ü', 200000) || 'é', REPEAT('x', 200001)))", "200000"),
+        ("BTRIM(v || 'x' || v, REPEAT('ü', 200000) || 'é')", "x"),
+        ("INSTR(v, LEFT(v, 100000), 1, 100001)", "100001"),
+        ("INSTR(v, LEFT(v, 100000), -1, 100001)", "1"),
+        ("INSTR(v, LEFT(v, 100000) || 'x', -1)", "0"),
+        (
+            "JSON_QUERY('[' || REPLACE(v, 'é', '0,') || '1]', '$[?(@ == $[-1])]')",
+            "[1]",
+        ),
+    ],
+)
+def test_two_long_arguments(weir, expression, result):
+    assert weir.run(select(expression, "REPEAT('é', 200000)")).rows == [f"+I[{result}]"]

@@ -20,6 +20,7 @@ typedef enum {
 typedef struct {
     char origin; /* '@', '$' or 0 */
     const JsonStep *steps;
+    size_t number; /* Among those from the root. */
     JsonNode constant;
 } Operand;
 
@@ -47,7 +48,7 @@ struct JsonStep {
 typedef struct {
     Arena *arena;
     Str rest;
-    size_t terms;
+    size_t terms, root_operands;
     const char *unsupported;
 } Parser;
 
@@ -124,6 +125,7 @@ static bool parse_operand(Parser *parser, Operand *operand) {
     }
     if (take(parser, "@") || take(parser, "$")) {
         operand->origin = parser->rest.data[-1];
+        if (operand->origin == '$') operand->number = parser->root_operands++;
         return parse_steps(parser, true, &operand->steps);
     }
     JsonParser json = {.arena = parser->arena};
@@ -233,6 +235,7 @@ Status json_path_compile(Arena *arena, Str text, JsonPath *out, Error *err) {
     if (!out->lax) take(&parser, "strict ");
     cursor_take_spaces(&parser.rest);
     out->malformed = !parse_steps(&parser, false, &out->steps) || parser.rest.size;
+    out->root_operands = parser.root_operands;
     for (const JsonStep *step = out->steps; step; step = step->next) out->plural |= is_plural(step);
     if (!parser.unsupported) return OK;
     return error_set(err, ERR_DATA, NO_SPAN, "the JSON path \"%s\" has %s, which is not supported",
@@ -241,22 +244,36 @@ Status json_path_compile(Arena *arena, Str text, JsonPath *out, Error *err) {
 
 /* Evaluation. */
 
+/* What an operand from the root gives, which is the same for every item under test. */
+typedef struct {
+    bool is_known;
+    const JsonNode *value;
+} RootValue;
+
 typedef struct {
     const JsonNode *root;
+    RootValue *root_values;
     JsonMatches *matches;
 } Walk;
 
 static void follow(const Walk *walk, const JsonStep *step, const JsonNode *node, bool branched);
 
-/* The first value that an operand gives, or NULL. */
-static const JsonNode *value_of(const Walk *walk, const Operand *operand, const JsonNode *item) {
-    if (!operand->origin) return &operand->constant;
+static const JsonNode *first_match(const Walk *walk, const JsonStep *steps, const JsonNode *node) {
     size_t count = walk->matches->nodes.count;
-    follow(walk, operand->steps, operand->origin == '@' ? item : walk->root, true);
+    follow(walk, steps, node, true);
     const JsonNode *found =
         walk->matches->nodes.count > count ? walk->matches->nodes.items[count] : NULL;
     walk->matches->nodes.count = count;
     return found;
+}
+
+/* The first value that an operand gives, or NULL. */
+static const JsonNode *value_of(const Walk *walk, const Operand *operand, const JsonNode *item) {
+    if (!operand->origin) return &operand->constant;
+    if (operand->origin == '@') return first_match(walk, operand->steps, item);
+    RootValue *kept = &walk->root_values[operand->number];
+    if (!kept->is_known) *kept = (RootValue){true, first_match(walk, operand->steps, walk->root)};
+    return kept->value;
 }
 
 #define OUTCOME(a, b) ((a) < (b) ? IF_LESS : (a) > (b) ? IF_GREATER : IF_EQUAL)
@@ -376,6 +393,8 @@ bool json_path_find(const JsonPath *path, const JsonNode *root, JsonMatches *mat
     matches->visits_left = JSON_PATH_VISITS + JSON_PATH_VISITS_PER_VALUE * root->extent;
     matches->nodes.count = 0;
     matches->missed = false;
-    follow(&(Walk){root, matches}, path->steps, root, false);
+    RootValue root_values[MAX_TERMS];
+    memset(root_values, 0, path->root_operands * sizeof *root_values);
+    follow(&(Walk){root, root_values, matches}, path->steps, root, false);
     return matches->visits_left;
 }

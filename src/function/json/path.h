@@ -12,7 +12,8 @@ typedef struct JsonStep JsonStep;
 
 typedef struct {
     const JsonStep *steps;
-    bool malformed; /* Every use of it is an error, for ON ERROR to deal with. */
+    size_t root_operands; /* Those in its filters that start with $. */
+    bool malformed;       /* Every use of it is an error, for ON ERROR to deal with. */
     bool lax;
     bool plural; /* It gives a list of any length, rather than one value or none. */
 } JsonPath;

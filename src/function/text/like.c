@@ -13,8 +13,7 @@ typedef struct {
 /* Takes one character of a pattern, and says whether an escape made it literal. */
 static Status take_symbol(Str *rest, Escape escape, const char *special, Str *symbol, bool *literal,
                           Error *err) {
-    *symbol = text_until(*rest, char_size(*rest));
-    *rest = str_from(*rest, symbol->size);
+    *symbol = text_take_character(rest);
     *literal = str_equal(*symbol, escape.character);
     if (!*literal) return OK;
     Str next = text_until(*rest, rest->size ? char_size(*rest) : 0);

@@ -111,7 +111,7 @@ static void close_matcher(void *resource) {
 
 /* PCRE2's allocations end as weir's own do when the system has no memory. */
 static void *allocated(void *block) {
-    if (!block) abort();
+    if (!block) memory_exhausted("a regular expression");
     return block;
 }
 

@@ -2,7 +2,7 @@
 #include "base/number_text.h"
 #include "function/collection/lists.h"
 #include "function/families.h"
-#include "function/text/text.h"
+#include "function/text/character_map.h"
 
 #include <unictype.h>
 
@@ -11,21 +11,47 @@ static int32_t position_of(Str text, const char *at) {
     return at ? (int32_t)text_length(text_until(text, (size_t)(at - text.data))) + 1 : 0;
 }
 
-/* The `nth` occurrence from position `start` on. Occurrences may overlap. */
+/* Occurrences may overlap. Two in a row that share half their bytes lie the needle's shortest
+ * period apart, so another follows if the text repeats for one period more. That keeps the time
+ * linear. */
+static const char *find_nth(Str text, Str needle, int64_t nth) {
+    const char *at = text_find(text, needle);
+    for (size_t period = 0; at && --nth;) {
+        Str rest = str_from(text, (size_t)(at - text.data));
+        Str after = str_from(rest, needle.size);
+        if (period && str_starts_with(after, (Str){after.data - period, period})) {
+            at += period;
+            continue;
+        }
+        at = text_find(str_from(rest, 1), needle);
+        if (at && (size_t)(at - rest.data) <= needle.size / 2) period = (size_t)(at - rest.data);
+    }
+    return at;
+}
+
+/* The `nth` occurrence from position `start` on. */
 static const char *find_forwards(Str text, Str needle, int64_t start, int64_t nth) {
     if (!needle.size) return text.data;
-    Str rest = str_from(text, text_offset(text, (size_t)MAX(start - 1, 0)));
-    for (;;) {
-        const char *at = text_find(rest, needle);
-        if (!at || --nth == 0) return at;
-        rest = str_from(rest, (size_t)(at - rest.data) + 1);
-    }
+    return find_nth(str_from(text, text_offset(text, (size_t)MAX(start - 1, 0))), needle, nth);
+}
+
+static Str mirrored(char *out, Str bytes) {
+    for (size_t i = 0; i < bytes.size; i++) out[i] = bytes.data[bytes.size - 1 - i];
+    return (Str){out, bytes.size};
+}
+
+static const char *find_in_mirror(Buffer *room, Str text, Str needle, int64_t nth) {
+    char *mirror = buffer_reserve(room, text.size + needle.size);
+    const char *at = find_nth(mirrored(mirror, text), mirrored(mirror + text.size, needle), nth);
+    return at ? text.data + text.size - needle.size - (at - mirror) : NULL;
 }
 
 /* The `nth` occurrence that ends at or before the character `start` from the end. */
-static const char *find_backwards(Str text, Str needle, int64_t start, int64_t nth) {
-    for (size_t end = text_offset_from_end(text, (size_t)start - 1); end && end >= needle.size;
-         end--) {
+static const char *find_backwards(Buffer *room, Str text, Str needle, int64_t start, int64_t nth) {
+    text.size = text_offset_from_end(text, (size_t)start - 1);
+    /* Only a short needle is quick to try at every place. */
+    if (needle.size > SIMD_BYTES) return find_in_mirror(room, text, needle, nth);
+    for (size_t end = text.size; end && end >= needle.size; end--) {
         const char *at = text.data + end - needle.size;
         if (text_equal((Str){at, needle.size}, needle) && --nth == 0) return at;
     }
@@ -42,12 +68,13 @@ KERNEL(position) {
 }
 
 KERNEL(instr) {
+    Buffer *room = text_buffer(call);
     FOR_EACH_ACTIVE (i, call) {
         Str text = text_arg(call, 0, i), needle = text_arg(call, 1, i);
         int64_t start = int_arg_or(call, 2, i, 1), nth = int_arg_or(call, 3, i, 1);
         if (nth < 1) return call_fail(err, i, "INSTR counts occurrences from 1, not %d", (int)nth);
         const char *at = start > 0   ? find_forwards(text, needle, start, nth)
-                         : start < 0 ? find_backwards(text, needle, -start, nth)
+                         : start < 0 ? find_backwards(room, text, needle, -start, nth)
                                      : NULL;
         COLUMN_VALUES(int32_t, out)[i] = position_of(text, at);
     }
@@ -98,22 +125,29 @@ WRITING_KERNEL(replace) {
     return true;
 }
 
-WRITING_KERNEL(translate) {
-    if (!column_is_valid(&call->args[0], row)) return false;
-    Str rest = text_arg(call, 0, row);
-    Str from = column_is_valid(&call->args[1], row) ? text_arg(call, 1, row) : text_until(rest, 0);
-    Str to = column_is_valid(&call->args[2], row) ? text_arg(call, 2, row) : text_until(rest, 0);
-    while (rest.size) {
-        Str character = text_until(rest, char_size(rest));
-        rest = str_from(rest, character.size);
-        const char *found = text_find(from, character);
-        if (found) {
-            character = str_from(to, text_offset(to, (size_t)position_of(from, found) - 1));
-            character.size = text_offset(character, 1);
+/* NULL counts as no characters. */
+static Str characters_arg(const Call *call, size_t index, size_t row) {
+    return column_is_valid(&call->args[index], row) ? text_arg(call, index, row) : STR("");
+}
+
+KERNEL(translate) {
+    Buffer *text = text_buffer(call);
+    CharacterMap *map = character_map_open(call);
+    FOR_EACH_ACTIVE (i, call) {
+        if (!column_is_valid(&call->args[0], i)) {
+            call_set_null(call, out, i);
+            continue;
         }
-        text_add(out, character);
+        character_map_load(map, characters_arg(call, 1, i), characters_arg(call, 2, i));
+        for (Str rest = text_arg(call, 0, i); rest.size && text->size <= TEXT_MAX_BYTES;) {
+            Str character = text_take_character(&rest);
+            Str partner = character_map_find(map, character);
+            if (!partner.data) partner = character;
+            if (partner.size) text_add(text, partner);
+        }
+        TRY(text_commit(call, text, out, i, err));
     }
-    return true;
+    return OK;
 }
 
 /* Runs the statement that follows with `at` at each place where padded text has the byte. For the

@@ -1,6 +1,7 @@
 /* string.c: joining, cutting, trimming and padding strings, and changing their case. */
 #include "base/cursor.h"
 #include "function/families.h"
+#include "function/text/character_map.h"
 #include "function/text/letter_case.h"
 
 static Str join(const Call *call, const Str *parts, size_t count) {
@@ -121,19 +122,34 @@ typedef struct {
     size_t text, characters;
 } Trim;
 
-static bool is_among(Str character, Str set) {
-    return set.size == 1 ? character.data[0] == set.data[0] : text_find(set, character) != NULL;
+static Str without_leading(Str text, const CharacterMap *set) {
+    for (Str rest = text; rest.size && character_map_find(set, text_take_character(&rest)).data;)
+        text = rest;
+    return text;
 }
 
-TEXT_KERNEL(trim) {
-    const Trim *how = call->data;
-    Str text = text_arg(call, how->text, row);
-    Str set = how->characters < call->arg_count ? text_arg(call, how->characters, row) : STR(" ");
-    while (how->start && text.size && is_among(text_until(text, char_size(text)), set))
-        text = str_from(text, char_size(text));
-    while (how->end && text.size && is_among(str_from(text, text_offset_from_end(text, 1)), set))
-        text.size = text_offset_from_end(text, 1);
+static Str without_trailing(Str text, const CharacterMap *set) {
+    while (text.size) {
+        size_t last = text_offset_from_end(text, 1);
+        if (!character_map_find(set, str_from(text, last)).data) break;
+        text.size = last;
+    }
     return text;
+}
+
+KERNEL(trim) {
+    const Trim *how = call->data;
+    CharacterMap *set = character_map_open(call);
+    bool is_given = how->characters < call->arg_count;
+    Str space = STR(" ");
+    FOR_EACH_ACTIVE (i, call) {
+        Str characters = is_given ? text_arg(call, how->characters, i) : space;
+        character_map_load(set, characters, characters);
+        Str text = text_arg(call, how->text, i);
+        if (how->start) text = without_leading(text, set);
+        COLUMN_VALUES(Str, out)[i] = how->end ? without_trailing(text, set) : text;
+    }
+    return OK;
 }
 
 static Status bind_trim(Binding *binding, Error *err) {

@@ -39,6 +39,13 @@ static inline size_t char_size(Str text) {
     return size;
 }
 
+/* Empty if the text is. */
+static inline Str text_take_character(Str *rest) {
+    Str character = text_until(*rest, rest->size ? char_size(*rest) : 0);
+    *rest = str_from(*rest, character.size);
+    return character;
+}
+
 /* The bits of a simd_mask that stand for the first `size` bytes. */
 static inline uint32_t leading_bits(size_t size) {
     return size < SIMD_BYTES ? (UINT32_C(1) << size) - 1 : UINT32_MAX;
