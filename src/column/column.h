@@ -40,6 +40,17 @@ static inline bool column_is_valid(const Column *column, size_t row) {
     return bitmap_get(column->validity, row);
 }
 
+/* Of a FLOAT or a DOUBLE. */
+static inline double column_floating_at(const Column *column, size_t row) {
+    return column->type->kind == TYPE_FLOAT ? COLUMN_VALUES(float, column)[row]
+                                            : COLUMN_VALUES(double, column)[row];
+}
+
+/* Where the children have the parts of a nested value. */
+static inline Range column_child_rows(const Column *column, size_t row) {
+    return column->type->kind == TYPE_ROW ? (Range){row, 1} : COLUMN_VALUES(Range, column)[row];
+}
+
 /* Which parts of a value are read downstream. A NULL pointer to one stands for all of it. */
 typedef struct Demand Demand;
 struct Demand {

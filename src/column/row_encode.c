@@ -81,10 +81,6 @@ static bool has_value(const Column *column, size_t row) {
     return !column_is_absent(column) && column_is_valid(column, row);
 }
 
-static Range child_rows(const Column *column, size_t row) {
-    return column->type->kind == TYPE_ROW ? (Range){row, 1} : COLUMN_VALUES(Range, column)[row];
-}
-
 /* At least what put_nested writes. */
 static size_t nested_bound(const Column *column, size_t row) {
     size_t size = 1 + sizeof(uint32_t);
@@ -92,7 +88,7 @@ static size_t nested_bound(const Column *column, size_t row) {
     if (type_storage(column->type) == STORAGE_STR)
         return size + COLUMN_VALUES(Str, column)[row].size;
     if (!type_is_nested(column->type)) return size + fixed_size(column->type);
-    Range rows = child_rows(column, row);
+    Range rows = column_child_rows(column, row);
     for (size_t k = 0; k < rows.count; k++)
         for (size_t i = 0; i < column->type->field_count; i++)
             size += nested_bound(&column->children[i], rows.start + k);
@@ -112,7 +108,7 @@ static char *put_nested(char *at, const Column *column, size_t row) {
         put_fixed(at, column->values, row, storage, storage_size(storage));
         return at + storage_size(storage);
     }
-    Range rows = child_rows(column, row);
+    Range rows = column_child_rows(column, row);
     if (storage == STORAGE_RANGE) at = put_count(at, rows.count);
     for (size_t k = 0; k < rows.count; k++)
         for (size_t i = 0; i < column->type->field_count; i++)

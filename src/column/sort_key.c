@@ -94,10 +94,6 @@ static ALWAYS_INLINE int64_t narrow_value(const void *values, size_t row, Storag
     }
 }
 
-static Range child_rows(const Column *column, size_t row) {
-    return column->type->kind == TYPE_ROW ? (Range){row, 1} : COLUMN_VALUES(Range, column)[row];
-}
-
 static uint8_t *put_nested(uint8_t *at, const Column *column, size_t row);
 
 /* Of a row that is not NULL. */
@@ -120,7 +116,7 @@ static ALWAYS_INLINE uint8_t *put_value(uint8_t *at, const Column *column, size_
 }
 
 static uint8_t *put_nested(uint8_t *at, const Column *column, size_t row) {
-    Range rows = child_rows(column, row);
+    Range rows = column_child_rows(column, row);
     for (size_t k = rows.start; k < (size_t)rows.start + rows.count; k++) {
         *at++ = HAS_VALUE;
         for (size_t i = 0; i < column->type->field_count; i++) {
@@ -139,7 +135,7 @@ static uint8_t *put_nested(uint8_t *at, const Column *column, size_t row) {
 static size_t value_bound(const Column *column, size_t row, Storage storage) {
     if (storage < STORAGE_STR || !column_is_valid(column, row)) return NUMBER_BOUND;
     if (storage == STORAGE_STR) return 3 + SIMD_BYTES + 2 * COLUMN_VALUES(Str, column)[row].size;
-    Range rows = child_rows(column, row);
+    Range rows = column_child_rows(column, row);
     size_t size = 1 + (size_t)rows.count;
     for (size_t i = 0; i < column->type->field_count; i++) {
         const Column *child = &column->children[i];

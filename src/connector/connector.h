@@ -105,6 +105,10 @@ typedef struct {
     const struct KafkaShard *shard; /* NULL unless the job runs on many machines. */
 } ConnectorContext;
 
+static inline bool job_is_stopping(const ConnectorContext *context) {
+    return context->stopping && *context->stopping;
+}
+
 typedef struct {
     const char *name;
     const char *doc;

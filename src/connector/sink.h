@@ -28,8 +28,7 @@ struct Sink {
     bool decides;
     /* Set by a sink that holds all it should until a commit: the job reads on after a barrier. */
     bool wants_barrier;
-    /* Likewise, by a sink that is part of the deciding commit: that comes before the next `write`.
-     */
+    /* Likewise, by a sink in the deciding commit: that comes before the next `write`. */
     bool wants_commit;
     /* Set while it has rows that a commit may leave unpublished, so that only the checkpoint can
      * bring them back. */

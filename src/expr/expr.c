@@ -16,14 +16,10 @@ static Str value_bytes(const Column *column, size_t row) {
     return (Str){(const char *)column->values + row * size, size};
 }
 
-static Range rows_within(const Column *column, size_t row) {
-    return column->type->kind == TYPE_ROW ? (Range){row, 1} : COLUMN_VALUES(Range, column)[row];
-}
-
 static uint64_t value_hash(const Column *column, size_t row) {
     if (!column_is_valid(column, row)) return 0;
     if (!type_is_nested(column->type)) return hash_bytes(value_bytes(column, row));
-    Range within = rows_within(column, row);
+    Range within = column_child_rows(column, row);
     uint64_t hash = within.count;
     for (size_t i = 0; i < column->type->field_count; i++)
         for (size_t k = 0; k < within.count; k++)
@@ -262,7 +258,7 @@ static bool values_alike(const Column *a, size_t a_row, const Column *b, size_t 
     if (column_is_valid(a, a_row) != column_is_valid(b, b_row)) return false;
     if (!column_is_valid(a, a_row)) return true;
     if (!type_is_nested(a->type)) return str_equal(value_bytes(a, a_row), value_bytes(b, b_row));
-    Range x = rows_within(a, a_row), y = rows_within(b, b_row);
+    Range x = column_child_rows(a, a_row), y = column_child_rows(b, b_row);
     if (x.count != y.count) return false;
     for (size_t i = 0; i < a->type->field_count; i++)
         for (size_t k = 0; k < x.count; k++)

@@ -20,20 +20,16 @@ void database_close(Database *database) {
     buffer_free(&database->sql);
 }
 
-bool database_is_stopping(const Database *database) {
-    return database->context->stopping && *database->context->stopping;
-}
-
 /* Says so, and pauses: the longer, the more failures there have been. False if the job is to stop.
  */
 static bool bear(Database *database, int64_t failures, const Error *fault) {
-    if (database_is_stopping(database)) return false;
+    if (job_is_stopping(database->context)) return false;
     report_diagnosis(database->context->reporter, DIAGNOSIS_SERVER, database->server->label,
                      "%s; trying again", fault->message);
     database->troubled = true;
     int64_t until_ms =
         clock_steady_ms() + MIN(FIRST_PAUSE_MS << MIN(failures, 8), LONGEST_PAUSE_MS);
-    while (clock_steady_ms() < until_ms && !database_is_stopping(database))
+    while (clock_steady_ms() < until_ms && !job_is_stopping(database->context))
         poll(NULL, 0, FIRST_PAUSE_MS);
     return true;
 }

@@ -20,7 +20,6 @@ enum { DATABASE_DEFAULT_RETRIES = 3 };
 
 Database database_of(const JdbcServer *server, const ConnectorContext *context);
 void database_close(Database *database);
-bool database_is_stopping(const Database *database);
 
 /* Connects if need be, and calls `work`. If that fails, the connection is dropped, and with it any
  * open transaction. After an ERR_TRANSIENT it starts again, up to `retries` times. */

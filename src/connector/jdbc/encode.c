@@ -31,11 +31,6 @@ static char *write_bit(ValueEncoder *self, char *out, const Column *column, size
     return out + 1;
 }
 
-static double floating_at(const Column *column, size_t row) {
-    return column->type->kind == TYPE_FLOAT ? COLUMN_VALUES(float, column)[row]
-                                            : COLUMN_VALUES(double, column)[row];
-}
-
 /* As a database rounds a number that is assigned to an integer column, which text is not. */
 static char *write_rounded(ValueEncoder *self, char *out, const Column *column, size_t row) {
     const Type *type = column->type;
@@ -44,7 +39,7 @@ static char *write_rounded(ValueEncoder *self, char *out, const Column *column, 
         return decimal_write_plain(
             out, (Decimal){decimal_drop_digits(value, type->scale, ROUND_HALF_UP), 0});
     }
-    double value = rint(floating_at(column, row));
+    double value = rint(column_floating_at(column, row));
     return fabs(value) < 0x1p63 ? int_write(out, (int64_t)value)
                                 : write_field(self, out, column, row);
 }
@@ -56,7 +51,7 @@ static char *write_if_whole(ValueEncoder *self, char *out, const Column *column,
     if (type->kind == TYPE_DECIMAL) {
         whole = COLUMN_VALUES(int128, column)[row] % DECIMAL_POWERS[type->scale] == 0;
     } else {
-        double value = floating_at(column, row);
+        double value = column_floating_at(column, row);
         whole = isfinite(value) && value == rint(value);
     }
     return whole ? write_rounded(self, out, column, row) : stpcpy(out, "NULL");

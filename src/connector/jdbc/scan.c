@@ -79,7 +79,7 @@ static Status refuse_to_go_on(const JdbcScan *scan, const char *why, Error *err)
 }
 
 static Status check_not_stopping(const JdbcScan *scan, Error *err) {
-    if (!database_is_stopping(&scan->database)) return OK;
+    if (!job_is_stopping(scan->database.context)) return OK;
     return error_set(err, ERR_TRANSIENT, NO_SPAN, "the job is stopping");
 }
 
@@ -179,7 +179,6 @@ static void remember_key(JdbcScan *scan) {
 
 static Batch give_batch(JdbcScan *scan) {
     Batch batch = row_decoder_finish(&scan->decoder);
-
     batch.origin = &scan->split.origin;
     batch.positions = scan->positions;
     batch.originals = scan->originals;
@@ -197,7 +196,7 @@ static Status scan_poll(Source *base, Polled *out, Error *err) {
     } else {
         status = database_attempt(&scan->database, DATABASE_DEFAULT_RETRIES, read_batch, scan, err);
     }
-    if (status == ERR_TRANSIENT && database_is_stopping(&scan->database)) return OK;
+    if (status == ERR_TRANSIENT && job_is_stopping(scan->database.context)) return OK;
     if (status != OK && status != ERR_DATA) return status;
     out->split = &scan->split;
     out->batch = give_batch(scan);

@@ -37,10 +37,6 @@ typedef struct {
     int64_t tries, since_ms;
 } Patience;
 
-static bool is_stopping(const RedisClient *client) {
-    return client->context->stopping && *client->context->stopping;
-}
-
 /* After a fault: pauses, and yields OK if it is worth trying again. */
 static Status bear(RedisClient *client, Patience *patience, Error *err) {
     const Error *fault = &client->fault;
@@ -50,7 +46,7 @@ static Status bear(RedisClient *client, Patience *patience, Error *err) {
     bool unset = server->retries == REDIS_RETRIES_UNSET;
     bool lasting = patience->tries >= MAX(server->retries, 1) &&
                    now_ms - patience->since_ms >= server->timeout_ms;
-    bool waits = unset && !client->context->keeps_checkpoints && !is_stopping(client);
+    bool waits = unset && !client->context->keeps_checkpoints && !job_is_stopping(client->context);
     if (fault->status != ERR_TRANSIENT || (lasting && !waits)) {
         *err = *fault;
         return err->status;

@@ -128,15 +128,10 @@ static void write_magnitude(Buffer *out, const Specifier *specifier, Digits numb
     }
 }
 
-static double floating_at(const Column *column, size_t row) {
-    return column->type->kind == TYPE_FLOAT ? COLUMN_VALUES(float, column)[row]
-                                            : COLUMN_VALUES(double, column)[row];
-}
-
 static void write_signed(Buffer *out, const Specifier *specifier, const Column *column,
                          size_t row) {
     bool floating = type_is_floating(column->type);
-    double x = floating ? floating_at(column, row) : 0;
+    double x = floating ? column_floating_at(column, row) : 0;
     if (isnan(x)) {
         buffer_add_cstr(out, "NaN");
         return;
