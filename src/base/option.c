@@ -1,5 +1,6 @@
 #include "base/option.h"
 
+#include "base/number_text.h"
 #include "base/remarks.h"
 #include "base/secrets.h"
 
@@ -214,9 +215,8 @@ static Status parse_value(Arena *arena, const Option *option, const Property *pr
         return parse_number(arena, option, property, size_units, "a size such as '64kb' or '128mb'",
                             field, err);
     case OPTION_DOUBLE: {
-        char *end = NULL;
-        double value = *(double *)field = strtod(property->value, &end);
-        if (!text.size || end != text.data + text.size) return refuse(property, "a number", err);
+        if (double_parse(text, field) != PARSE_OK) return refuse(property, "a number", err);
+        double value = *(double *)field;
         if (option->ranged && !(value >= (double)option->min && value <= (double)option->max))
             return refuse(
                 property,
