@@ -74,15 +74,9 @@ static void add_calls(Draft *draft) {
         size_t *arguments = ARENA_ARRAY(arena, size_t, call->arguments.count);
         for (size_t k = 0; k < call->arguments.count; k++)
             arguments[k] = argument_column(draft, call->arguments.items[k]);
-        AggregateCall made = {
-            .aggregate = call_aggregate(arena, call),
-            .arguments = arguments,
-            .argument_count = call->arguments.count,
-            .distinct = call->distinct,
-            .filtered = call->filter != NULL,
-            .filter = call->filter ? argument_column(draft, call->filter) : 0,
-            .retracts = draft->retracts,
-        };
+        AggregateCall made = call_on_columns(
+            arena, call, arguments, call->filter ? argument_column(draft, call->filter) : 0);
+        made.retracts = draft->retracts;
         LIST_PUSH(arena, &draft->calls, made);
     }
 }
@@ -322,10 +316,7 @@ static Relation arrange(const Draft *draft, PlanNode *node) {
         LIST_PUSH(arena, &columns,
                   draft->window ? bounds[part] : expr_null(arena, &TIMESTAMP3_TYPE, span));
     for (size_t i = 0; i < aggregation->calls.count; i++) LIST_PUSH(arena, &columns, calls[i]);
-    StringList names = {0};
-    for (size_t i = 0; i < columns.count; i++)
-        LIST_PUSH(arena, &names, describe_expr(arena, columns.items[i], node->type));
-    return relation_project(draft->builder, output, columns, names.items, span);
+    return relation_compute(draft->builder, output, columns, span);
 }
 
 Relation relation_aggregate_in(PlanBuilder *builder, const Aggregation *aggregation,

@@ -2,7 +2,19 @@
 
 #include "function/user.h"
 #include "plan/changelog.h"
-#include "plan/describe.h"
+
+AggregateCall call_on_columns(Arena *arena, const AggregationCall *call, const size_t *arguments,
+                              size_t filter) {
+    return (AggregateCall){
+        .aggregate =
+            call->ignore_nulls ? aggregate_ignoring_nulls(arena, call->aggregate) : call->aggregate,
+        .arguments = arguments,
+        .argument_count = call->arguments.count,
+        .distinct = call->distinct,
+        .filtered = call->filter != NULL,
+        .filter = filter,
+    };
+}
 
 bool aggregation_always_groups_by(const Aggregation *aggregation, size_t key) {
     if (aggregation->sets.count == 1) return true;
@@ -66,11 +78,7 @@ static Status project_single_rows(PlanBuilder *builder, const Aggregation *aggre
                       &value, err));
         LIST_PUSH(arena, &columns, value);
     }
-    const char **names = ARENA_ARRAY(arena, const char *, columns.count);
-    for (size_t i = 0; i < columns.count; i++)
-        names[i] = describe_expr(arena, columns.items[i], aggregation->input.type);
-    *out = relation_of(builder,
-                       relation_project(builder, aggregation->input, columns, names, span).node);
+    *out = relation_of(builder, relation_compute(builder, aggregation->input, columns, span).node);
     return OK;
 }
 

@@ -11,10 +11,9 @@ typedef struct {
     const Type *type;
 } AggregationCall;
 
-/* The function that the call runs. */
-static inline const Aggregate *call_aggregate(Arena *arena, const AggregationCall *call) {
-    return call->ignore_nulls ? aggregate_ignoring_nulls(arena, call->aggregate) : call->aggregate;
-}
+/* The call as an operator runs it, given the columns of its arguments and of any filter. */
+AggregateCall call_on_columns(Arena *arena, const AggregationCall *call, const size_t *arguments,
+                              size_t filter);
 
 #define WINDOW_ADVICE                                                                              \
     "aggregate in windows: FROM TUMBLE(TABLE t, DESCRIPTOR(ts), INTERVAL '1' MINUTE) GROUP BY "    \

@@ -60,12 +60,7 @@ const Expr *match_aggregate_term(PlanBuilder *builder, Relation input, MatchTerm
     MatchTerm term = {
         .kind = TERM_AGGREGATE,
         .variable = variable,
-        .call = {.aggregate = call_aggregate(arena, call),
-                 .arguments = arguments,
-                 .argument_count = count,
-                 .distinct = call->distinct,
-                 .filtered = call->filter != NULL,
-                 .filter = count},
+        .call = call_on_columns(arena, call, arguments, count),
         .inputs = inputs,
         .input_count = count + (call->filter != NULL),
     };

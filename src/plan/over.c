@@ -125,27 +125,11 @@ static void add_call(Draft *draft, const OverCall *over) {
                 over->function, over->amount, {arguments[0], arguments[1]}, call->arguments.count});
         return;
     }
-    LIST_PUSH(
-        arena, &draft->aggregates,
-        (AggregateCall){
-            .aggregate = call_aggregate(arena, call),
-            .arguments = arguments,
-            .argument_count = call->arguments.count,
-            .distinct = call->distinct,
-            .filtered = call->filter != NULL,
-            .filter = call->filter ? column_for(draft, call->filter) : 0,
-            /* In a batch, each partition empties the set of DISTINCT. */
-            .retracts = !draft->window->lower.unbounded || (call->distinct && draft->plan.in_batch),
-        });
-}
-
-static void compute_columns(Draft *draft) {
-    Arena *arena = draft->builder->arena;
-    const char **names = ARENA_ARRAY(arena, const char *, draft->columns.count);
-    for (size_t i = 0; i < draft->columns.count; i++)
-        names[i] = describe_expr(arena, draft->columns.items[i], draft->input.type);
-    draft->input =
-        relation_project(draft->builder, draft->input, draft->columns, names, draft->window->span);
+    AggregateCall made =
+        call_on_columns(arena, call, arguments, call->filter ? column_for(draft, call->filter) : 0);
+    /* In a batch, each partition empties the set of DISTINCT. */
+    made.retracts = !draft->window->lower.unbounded || (call->distinct && draft->plan.in_batch);
+    LIST_PUSH(arena, &draft->aggregates, made);
 }
 
 /* Streams. */
@@ -253,7 +237,7 @@ static Status add_results(PlanBuilder *builder, const OverCall *const *calls, si
                    .plan.in_batch = builder->settings->mode == MODE_BATCH};
     TRY(add_window(&draft, err));
     for (size_t i = 0; i < count; i++) add_call(&draft, calls[i]);
-    compute_columns(&draft);
+    draft.input = relation_compute(builder, draft.input, draft.columns, window->span);
     if (count == 1 && calls[0]->function == OVER_ROW_NUMBER) {
         TRY(relation_row_number(builder, draft.input, draft.keys, draft.plan.over.order,
                                 calls[0]->span, rows, err));
@@ -301,9 +285,6 @@ Status relation_over(PlanBuilder *builder, Relation input, OverCalls calls, Rela
                     builder, input, input.type->field_count - group.count + k, span);
         }
     }
-    const char **names = ARENA_ARRAY(arena, const char *, columns.count);
-    for (size_t i = 0; i < columns.count; i++)
-        names[i] = describe_expr(arena, columns.items[i], input.type);
-    *out = relation_project(builder, input, columns, names, span);
+    *out = relation_compute(builder, input, columns, span);
     return OK;
 }

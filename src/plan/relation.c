@@ -1,6 +1,7 @@
 #include "plan/relation.h"
 
 #include "plan/conditions.h"
+#include "plan/describe.h"
 #include "plan/joining.h"
 #include "plan/rewrite.h"
 
@@ -198,6 +199,13 @@ Relation relation_project(PlanBuilder *builder, Relation input, ExprList exprs,
     }
     const Type *type = type_row(builder->arena, fields, exprs.count);
     return (Relation){plan_calc(builder, input.node, NULL, exprs.items, type, span), type, traits};
+}
+
+Relation relation_compute(PlanBuilder *builder, Relation input, ExprList exprs, Span span) {
+    const char **names = ARENA_ARRAY(builder->arena, const char *, exprs.count);
+    for (size_t i = 0; i < exprs.count; i++)
+        names[i] = describe_expr(builder->arena, exprs.items[i], input.type);
+    return relation_project(builder, input, exprs, names, span);
 }
 
 Status widen_column_type(Arena *arena, const Type **type, const Type *other, size_t column,

@@ -79,6 +79,8 @@ Relation relation_first_columns(PlanBuilder *builder, Relation input, size_t cou
 Relation relation_filter(PlanBuilder *builder, Relation input, const Expr *condition);
 Relation relation_project(PlanBuilder *builder, Relation input, ExprList exprs,
                           const char *const *names, Span span);
+/* A projection whose columns are named after their expressions. */
+Relation relation_compute(PlanBuilder *builder, Relation input, ExprList exprs, Span span);
 /* Casts each input to the types that all have in common. `op` is for messages: "UNION". */
 MUST_USE Status relations_align(PlanBuilder *builder, Relation *inputs, const Span *spans,
                                 size_t count, const char *op, Error *err);

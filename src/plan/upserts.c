@@ -94,3 +94,15 @@ Status plan_write_changes(PlanBuilder *builder, const PlanTable *table, const Ty
     *input = upserts_node(builder, &PLAN_MATERIALIZE, *input, spec, span);
     return OK;
 }
+
+Relation relation_keyed(PlanBuilder *builder, Relation input, IndexList key, Span span) {
+    input.node = plan_node(builder, &PLAN_KEYED, input.type, &input.node, 1, span);
+    input.node->spec = arena_copy(builder->arena, &key, sizeof key);
+    return input;
+}
+
+Relation relation_of_upserts(PlanBuilder *builder, Relation input, IndexList key, Span span) {
+    UpsertSpec spec = {.key = key.items, .key_count = key.count};
+    input.node = upserts_node(builder, &PLAN_NORMALIZE, input.node, spec, span);
+    return input;
+}

@@ -1,6 +1,5 @@
 #include "plan/watermarking.h"
 
-#include "operator/upserts.h"
 #include "operator/watermarker.h"
 #include "plan/changelog.h"
 #include "plan/demand.h"
@@ -135,49 +134,4 @@ void watermark_move_into_scan(Arena *arena, PlanNode *node, const size_t *reader
     node->kind = &PLAN_CALC;
     node->inputs[0] = scan;
     node->calc = (CalcSpec){.projections = columns};
-}
-
-static void derive_keyed(Arena *arena, const PlanNode *node, Changes *out) {
-    changes_add_key(arena, out, (UniqueKey){.columns = *(const IndexList *)node->spec});
-    keep_input_keys(arena, node, out);
-}
-
-static void write_keyed(Buffer *out, const PlanNode *node, unsigned style) {
-    const IndexList *key = node->spec;
-    write_columns(out, "", node->inputs[0], key->items, key->count, style);
-}
-
-static Status pass_on(Operator *op, size_t input, const Batch *in, Error *err) {
-    (void)input;
-    return operator_emit(op, in, err);
-}
-
-static Status open_keyed(const PlanNode *node, const OperatorContext *context, Operator **out,
-                         Error *err) {
-    (void)node, (void)err;
-    static const OperatorType type = {.push = pass_on};
-    *out = operator_new(&type, sizeof **out, context);
-    return OK;
-}
-
-static const PlanKind PLAN_KEYED = {
-    .title = "PrimaryKey: ",
-    .settle_demand = pass_demand_on,
-    .describe = write_keyed,
-    .open = open_keyed,
-    .derive_changes = derive_keyed,
-    .needs_before = pass_before_on,
-};
-
-Relation relation_keyed(PlanBuilder *builder, Relation input, IndexList key, Span span) {
-    input.node = plan_node(builder, &PLAN_KEYED, input.type, &input.node, 1, span);
-    input.node->spec = arena_copy(builder->arena, &key, sizeof key);
-    return input;
-}
-
-Relation relation_of_upserts(PlanBuilder *builder, Relation input, IndexList key, Span span) {
-    UpsertSpec spec = {.key = key.items, .key_count = key.count};
-    input.node = plan_node(builder, &PLAN_NORMALIZE, input.type, &input.node, 1, span);
-    input.node->spec = arena_copy(builder->arena, &spec, sizeof spec);
-    return input;
 }

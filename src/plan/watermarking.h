@@ -1,4 +1,4 @@
-/* watermarking.h: event time and keys that a program declares for rows from anywhere. */
+/* watermarking.h: event time that a program declares for rows from anywhere. */
 #pragma once
 
 #include "plan/relation.h"
@@ -12,8 +12,3 @@ Relation relation_watermark(PlanBuilder *builder, Relation input, WatermarkSpec 
 /* Where a PLAN_WATERMARK is all that reads a scan, hands its work to the scan, which keeps a
  * watermark for each split. Changes the nodes; `readers` counts theirs, by PlanNode.index. */
 void watermark_move_into_scan(Arena *arena, PlanNode *node, const size_t *readers);
-
-/* The same rows, trusted to be unique by these columns. */
-Relation relation_keyed(PlanBuilder *builder, Relation input, IndexList key, Span span);
-/* Takes each row as the new one for its key. */
-Relation relation_of_upserts(PlanBuilder *builder, Relation input, IndexList key, Span span);

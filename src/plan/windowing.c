@@ -111,23 +111,20 @@ Relation relation_window(PlanBuilder *builder, Relation input, WindowSpec window
     Arena *arena = builder->arena;
     size_t width = input.type->field_count;
     const WindowSpec *shared = arena_copy(arena, &window, sizeof window);
-    Field *fields = ARENA_ARRAY(arena, Field, width + WINDOW_PARTS);
-    ColumnTraits *traits = ARENA_ARRAY(arena, ColumnTraits, width + WINDOW_PARTS);
-    for (size_t i = 0; i < width; i++) {
-        fields[i] = input.type->fields[i];
-        traits[i] = input.traits[i];
-        /* A session's rows wait for its end, by when the watermark has passed them. */
-        if (window.kind != WINDOW_SESSION) continue;
+    Field bounds[WINDOW_PARTS];
+    for (WindowPart part = 0; part < WINDOW_PARTS; part++)
+        bounds[part] = window_field(arena, shared, part);
+    Relation out = relation_widened(builder, input, bounds, WINDOW_PARTS);
+    ColumnTraits *traits = (ColumnTraits *)out.traits;
+    /* A session's rows wait for its end, by when the watermark has passed them. */
+    for (size_t i = 0; window.kind == WINDOW_SESSION && i < width; i++) {
         if (traits[i].time == TIME_EVENT) traits_lose_time(&traits[i], "the window", window.span);
         traits[i].window = NULL;
     }
-    for (WindowPart part = 0; part < WINDOW_PARTS; part++) {
-        fields[width + part] = window_field(arena, shared, part);
+    for (WindowPart part = 0; part < WINDOW_PARTS; part++)
         traits[width + part] = window_traits(shared, part);
-    }
-    const Type *type = type_row(arena, fields, width + WINDOW_PARTS);
-    PlanNode *node = plan_node(builder, &PLAN_WINDOW, type, &input.node, 1, window.span);
-    node->window =
+    out.node = plan_node(builder, &PLAN_WINDOW, out.type, &input.node, 1, window.span);
+    out.node->window =
         (WindowAssignSpec){.window = window, .keys = keys.items, .key_count = keys.count};
-    return (Relation){node, type, traits};
+    return out;
 }

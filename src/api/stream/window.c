@@ -75,12 +75,8 @@ static Status add_aggregate(Aggregates *draft, const Scope *scope, const AstItem
     size_t *arguments = ARENA_ARRAY(step->arena, size_t, call.arguments.count);
     for (size_t i = 0; i < call.arguments.count; i++)
         arguments[i] = input_column(draft, call.arguments.items[i]);
-    AggregateCall made = {.aggregate = call_aggregate(step->arena, &call),
-                          .arguments = arguments,
-                          .argument_count = call.arguments.count,
-                          .distinct = call.distinct,
-                          .filtered = call.filter != NULL,
-                          .filter = call.filter ? input_column(draft, call.filter) : 0};
+    AggregateCall made = call_on_columns(step->arena, &call, arguments,
+                                         call.filter ? input_column(draft, call.filter) : 0);
     const char *name = item->alias.text ? item->alias.text
                                         : arena_printf(step->arena, "EXPR$%zu", spec->calls.count);
     LIST_PUSH(step->arena, &spec->calls, made);

@@ -3,6 +3,7 @@
 #include "api/table/table.h"
 #include "base/zone.h"
 #include "plan/changelog.h"
+#include "plan/upserts.h"
 #include "plan/watermarking.h"
 
 typedef struct {

@@ -27,7 +27,7 @@ static const Option shared_parameters[] = {
     {0},
 };
 
-/* Matches the names in any letter case, and takes the harmless ones. */
+/* Matches the dialect's own names in any letter case, and takes the harmless ones. */
 static void tidy(Properties *given, const Option *options, const char *harmless) {
     for (size_t i = 0; i < given->pairs.count; i++) {
         Property *pair = &given->pairs.items[i];

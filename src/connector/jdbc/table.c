@@ -90,7 +90,6 @@ static Status load(void *argument, Error *err) {
     TableName readings[TABLE_NAME_READINGS];
     table_name_readings(loader->arena, config->server.dialect, config->table_name, readings);
     for (size_t i = 0; i < TABLE_NAME_READINGS; i++) {
-
         TRY(load_columns(loader, readings[i], err));
         if (loader->table->columns.count) return load_keys(loader, readings[i], err);
     }

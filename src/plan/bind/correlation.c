@@ -85,13 +85,8 @@ static void declare_parameters(Binder *binder, Scope *scope) {
 /* Each different list of values that the parameters have in the enclosing query. */
 static Status bind_domain(Binder *binder, const Correlation *correlation, Relation *out,
                           Error *err) {
-    StringList names = {0};
-    for (size_t i = 0; i < correlation->parameters.count; i++)
-        LIST_PUSH(
-            binder->arena, &names,
-            describe_expr(binder->arena, correlation->parameters.items[i], correlation->rows.type));
-    Relation values = relation_project(&binder->plan, correlation->rows, correlation->parameters,
-                                       names.items, correlation->span);
+    Relation values = relation_compute(&binder->plan, correlation->rows, correlation->parameters,
+                                       correlation->span);
     Aggregation distinct = {.input = values, .span = correlation->span, .clause = "the subquery"};
     return relation_distinct(&binder->plan, distinct, out, err);
 }

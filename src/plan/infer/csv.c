@@ -95,8 +95,7 @@ static void gather_clues(Arena *arena, Clues *clues, Str text) {
     clues->month_first |= strtol((const char *)memchr(text.data, '/', 3) + 1, NULL, 10) > 12;
 }
 
-/* Values with one reading settle those with two, such as 1,234 and 01/02/2024.
- */
+/* Values with one reading settle those with two, such as 1,234 and 01/02/2024. */
 static void settle_spelling(Study *study) {
     Inference *inference = study->inference;
     Clues clues = {0};
@@ -160,8 +159,7 @@ static bool is_usual_heading(Str text) {
     return false;
 }
 
-/* Above zero if the top field is unlike those below it, and below zero if it is
- * one of them. */
+/* Above zero if the top field is unlike those below it, and below zero if it is one of them. */
 static int heading_evidence(Study *study, size_t column) {
     Str top = str_trim(study->top->fields[column]);
     if (!top.size || is_null(study, top)) return 0;

@@ -8,8 +8,7 @@ enum { TRIAL_RECORDS = 200 };
 /* Text has these for other reasons too, so they need every line to agree. */
 #define RARE_DELIMITERS "\1\37^~#: "
 
-/* Moves past a byte order mark and Excel's "sep=;", and gives what that names.
- */
+/* Moves past a byte order mark and Excel's "sep=;", and gives what that names. */
 static Str skip_preamble(Str *text) {
     if (str_starts_with(*text, UTF8_BYTE_ORDER_MARK))
         *text = str_from(*text, UTF8_BYTE_ORDER_MARK.size);

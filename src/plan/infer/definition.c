@@ -1,5 +1,5 @@
-/* definition.c: the CREATE TABLE. Whatever came from the data is quoted, and
- * none is in a comment. */
+/* definition.c: the CREATE TABLE. Whatever came from the data is quoted, and none is in a
+ * comment. */
 #include "plan/infer/inference.h"
 
 #include "base/calendar.h"
@@ -10,8 +10,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-/* Moves `text` to `out`. A "${" would start a variable, so its dollar becomes
- * the default of one. */
+/* Moves `text` to `out`. A "${" would start a variable, so its dollar becomes the default of
+ * one. */
 static void add_literally(Buffer *out, Buffer *text) {
     for (Str rest = buffer_view(text); rest.size; rest = str_from(rest, 1)) {
         if (str_starts_with(rest, STR("${"))) {

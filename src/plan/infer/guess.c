@@ -28,8 +28,7 @@ static bool is_code(Str text) {
            (text.data[0] == '+' || (text.data[0] == '0' && is_digit(text.data[1])));
 }
 
-/* The readers take what a declared type makes plain, such as "y" or "1f". A
- * guess needs more. */
+/* The readers take what a declared type makes plain, such as "y" or "1f". A guess needs more. */
 static bool looks_like(GuessKind kind, Str text) {
     bool is_whole = int_parse(text, &(int64_t){0}) != PARSE_MALFORMED;
     switch (kind) {

@@ -172,8 +172,7 @@ static Status infer_columns(Inference *inference) {
     return ERR_SQL;
 }
 
-/* A folder named day=7 adds a column, unless the files have one of that name.
- */
+/* A folder named day=7 adds a column, unless the files have one of that name. */
 static void settle_partition_keys(Inference *inference) {
     StringList found = inference->partition_keys;
     inference->partition_keys = (StringList){0};

@@ -1,5 +1,4 @@
-/* json.c: the narrowest type that holds all the values found at each place of
- * the records. */
+/* json.c: the narrowest type that holds all the values found at each place of the records. */
 #include "plan/infer/guess.h"
 #include "plan/infer/inference.h"
 

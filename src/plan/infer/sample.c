@@ -91,8 +91,7 @@ Status sample_files(Inference *inference) {
     }
     size_t count = MIN(found.paths.count, SAMPLE_FILES);
     for (size_t i = 0; i < count; i++) {
-        /* Spread over the list, first and last among them: later files may have
-         * further fields. */
+        /* Spread over the list, first and last among them: later files may have further fields. */
         const char *path = found.paths.items[i ? i * (found.paths.count - 1) / (count - 1) : 0];
         TRY(check_not_stopped(inference));
         TRY(read_start(inference, config, path, SAMPLE_BYTES / count));

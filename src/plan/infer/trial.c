@@ -1,5 +1,4 @@
-/* trial.c: reads the sample as the table will, so that no definition is printed
- * that cannot. */
+/* trial.c: reads the sample as the table will, so that no definition is printed that cannot. */
 #include "plan/infer/event_time.h"
 
 typedef struct {

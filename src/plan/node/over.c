@@ -26,12 +26,7 @@ static void settle_over(Settler *settler, PlanNode *node) {
         if (edge.kind == EDGE_VALUE)
             need_inputs(settler, input, (size_t[]){edge.column, spec->value_column}, 2);
     }
-    for (size_t i = 0; i < spec->aggregate_count; i++) {
-        const AggregateCall *call = &spec->aggregates[i];
-        if (!is_in_demand(node, i)) continue;
-        need_inputs(settler, input, call->arguments, call->argument_count);
-        need_inputs(settler, input, &call->filter, call->filtered);
-    }
+    need_calls(settler, node, spec->aggregates, spec->aggregate_count, input->type->field_count);
     for (size_t i = 0; i < spec->call_count; i++)
         if (is_in_demand(node, spec->aggregate_count + i))
             need_inputs(settler, input, spec->calls[i].arguments, spec->calls[i].argument_count);

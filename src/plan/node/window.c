@@ -2,6 +2,7 @@
 #include "plan/changelog.h"
 #include "plan/demand.h"
 #include "plan/describe.h"
+#include "plan/sorting.h"
 #include "plan/spread.h"
 #include "plan/windowing.h"
 
@@ -58,13 +59,7 @@ static void write_window_function(Buffer *out, const PlanNode *node, unsigned st
     const PlanNode *input = node->inputs[0];
     write_window(out, &node->window.window, input, false);
     write_columns(out, "; keys ", input, node->window.keys, node->window.key_count, style);
-    if (node->window.window.kind != WINDOW_SESSION) return;
-    const char *separator = "; holds ";
-    for (size_t i = 0; i < input->type->field_count; i++) {
-        if (!demand_needed(demand_field(node->demand, i))) continue;
-        write_columns(out, separator, input, &i, 1, style);
-        separator = ", ";
-    }
+    if (node->window.window.kind == WINDOW_SESSION) write_stored_columns(out, node, style);
 }
 
 static void derive_window(Arena *arena, const PlanNode *node, Changes *out) {
