@@ -13,7 +13,7 @@ BrokenEnd json_broken_block(Str text) {
         if (indent < inner)
             return (BrokenEnd){.size = (size_t)((*at == '}' ? at + 1 : newline) - text.data)};
     }
-    return (BrokenEnd){.needs_more = true};
+    return (BrokenEnd){inner ? str_trim(text).size : 0, .needs_more = true};
 }
 
 BrokenEnd json_broken_element(Str text) {

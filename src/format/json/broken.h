@@ -6,7 +6,7 @@
 
 typedef struct {
     size_t size;     /* Zero if there is no telling. */
-    bool needs_more; /* The answer lies past the end of the text. */
+    bool needs_more; /* The size holds only if nothing follows the text. */
 } BrokenEnd;
 
 /* For an object whose opening brace ends its line. It goes by indentation. */

@@ -406,6 +406,7 @@ static void files_read_alike_wherever_they_are_cut(void **state) {
         {"{\"id\":\n{\"id\":2}\n}\n{\n{\"id\":3}\n", true, "! 2@2 ! ! 3@5 "},
         {"[{\"id\":1},\n{\"id\":2}\n{\"id\":3}\n[oops\n{\"id\":4", true, "1@1 2@2 ! 3@3 ! ! "},
         {"{\"id\":\"x\n{\"id\":2}\n", true, "! 2@2 "},
+        {"{\"id\":1}\n{\n  \"a\": [\n    {\"id\":2},\n    {\n", true, "1@1 ! "},
         {"{\"id\":1}\n{\"id\":2\n{\"id\":3}\n", false,
          "1@1 a.json line 2: invalid JSON: the object is not closed"},
         {"{\n \"id\": 1\n \"b\": 2\n}\n", false,
