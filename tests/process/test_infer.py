@@ -11,6 +11,7 @@ from datetime import datetime, timedelta, timezone
 import fastavro
 import pytest
 
+from support.avro_values import long
 from support.kafka_client import Message, unique
 from toolbox.schema_registry import SchemaRegistry
 
@@ -204,6 +205,16 @@ def test_an_avro_file_gives_its_schema(weir):
     result = weir.command("infer", write(weir, "t.avro", data.getvalue()))
     assert "the field 'next' has no column" in result.stderr
     assert read(weir, result.stdout) == [AVRO_ROW]
+
+
+def test_an_invalid_avro_schema_gives_valid_columns(weir):
+    decimal = {"type": "bytes", "logicalType": "decimal"}
+    kinds = [("a", decimal | {"precision": 0}), ("b", decimal | {"precision": 1, "scale": 2})]
+    fields = [{"name": name, "type": kind} for name, kind in [*kinds, ("a", "int")]]
+    schema = json.dumps({"type": "record", "name": "r", "fields": fields}).encode()
+    header = b"Obj\1\2\x16avro.schema" + long(len(schema)) + schema + b"\0" + bytes(16)
+    result = weir.command("infer", write(weir, "t.avro", header))
+    assert "  a BYTES,\n  b BYTES\n)" in result.stdout
 
 
 def test_a_registry_gives_the_schema_and_its_login_is_not_printed(weir, kafka):
