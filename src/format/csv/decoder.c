@@ -4,6 +4,7 @@
 #include "format/csv/layout.h"
 #include "format/csv/record.h"
 #include "format/csv/totals.h"
+#include "format/row_guess.h"
 #include "format/text_input.h"
 
 #include <inttypes.h>
@@ -17,6 +18,7 @@ typedef struct {
     CsvConverter converter;
     CsvIndex *index; /* From the first file on. */
     Str *fields;     /* Of one record. */
+    RowGuess row_guess;
 
     /* Of the current file: */
     bool is_settled, is_in_long_line;
@@ -48,6 +50,12 @@ static CsvRows rows_begin(const CsvDecoder *decoder, size_t capacity, Arena *are
     CsvRows rows = {.column_count = decoder->converter.row->field_count};
     rows_reserve(&rows, decoder->converter.demand, capacity, arena);
     return rows;
+}
+
+static void rows_make_room(const CsvDecoder *decoder, CsvRows *rows, size_t max_rows,
+                           Arena *arena) {
+    if (rows->count == rows->capacity)
+        rows_reserve(rows, decoder->converter.demand, MIN(2 * rows->capacity, max_rows), arena);
 }
 
 static void rows_add(CsvRows *rows, const CsvRecord *record, const Str *fields, int64_t position) {
@@ -234,11 +242,12 @@ static COLD Status refuse_heading(CsvDecoder *decoder, Str text, int64_t line, E
     return csv_blame(&decoder->converter, text, line, CSV_WHOLE_RECORD, err);
 }
 
-static Status cut_file(CsvDecoder *decoder, FileInput *in, CsvRows *rows, Arena *arena,
-                       Error *err) {
+static Status cut_file(CsvDecoder *decoder, FileInput *in, size_t max_rows, CsvRows *rows,
+                       Arena *arena, Error *err) {
     bool scans = csv_can_scan(&decoder->dialect);
     text_input_skip_long_line(in, &decoder->is_in_long_line);
-    while (in->bytes.size && rows->count < rows->capacity) {
+    while (in->bytes.size && rows->count < max_rows) {
+        rows_make_room(decoder, rows, max_rows, arena);
         bool is_heading = is_at_heading(decoder, in);
         if (scans && !is_heading &&
             decoder->converter.kernels->scan(&decoder->dialect, decoder->index, in, rows, arena))
@@ -308,8 +317,9 @@ static Status read_file(Decoder *base, FileInput *in, size_t max_rows, Arena *ar
     decoder->converter.origin = in->origin;
     if (!decoder->is_settled) TRY(settle(decoder, in, arena, err));
     if (!decoder->is_settled) return OK;
-    CsvRows rows = rows_begin(decoder, MIN(max_rows, in->bytes.size), arena);
-    Status status = cut_file(decoder, in, &rows, arena, err);
+    CsvRows rows = rows_begin(decoder, row_guess_room(decoder->row_guess, max_rows), arena);
+    Status status = cut_file(decoder, in, max_rows, &rows, arena, err);
+    row_guess_note(&decoder->row_guess, rows.count);
     if (status == OK) drop_totals(decoder, in, &rows, arena);
     status = finish(decoder, &rows, status, arena, out, err);
     bad_records_end_file(&decoder->converter.bad, rows.records, arena, out);
@@ -359,8 +369,7 @@ static Status cut_messages(CsvDecoder *decoder, const MessageInput *in, CsvRows 
         do {
             CsvRecord record = csv_record_read(&decoder->dialect, rest, true, decoder->fields,
                                                rows->column_count, arena);
-            if (rows->count == rows->capacity)
-                rows_reserve(rows, decoder->converter.demand, 2 * rows->capacity, arena);
+            rows_make_room(decoder, rows, SIZE_MAX, arena);
             TRY(take_record(decoder, rows, &record, (int64_t)i, err));
             rest = str_from(rest, record.size);
         } while (rest.size);

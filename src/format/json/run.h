@@ -3,6 +3,7 @@
 
 #include "format/json/envelope.h"
 #include "format/json/group.h"
+#include "format/row_guess.h"
 
 /* What may come next. These are stored in checkpoints. */
 typedef enum {
@@ -37,6 +38,7 @@ typedef struct {
     Layout layout;
     size_t window; /* How far to look for the end of an object that no newline marks. */
     JsonPace pace;
+    RowGuess row_guess;
     Tally trailing_texts;
 } JsonDecoder;
 
