@@ -282,12 +282,13 @@ static Status read_file_records(Run *run, size_t max_rows) {
 static Status read_file(Decoder *base, FileInput *in, size_t max_rows, Arena *arena, Decoded *out,
                         Error *err) {
     JsonDecoder *decoder = (JsonDecoder *)base;
-    Run run = begin_run(decoder, MIN(max_rows, BATCH_DEFAULT_ROWS), arena, err);
+    Run run = begin_run(decoder, row_guess_room(decoder->row_guess, max_rows), arena, err);
     run.in = *in;
     run.layout = decoder->layout;
     Status status = read_file_records(&run, max_rows);
     *in = run.in;
     decoder->layout = run.layout;
+    row_guess_note(&decoder->row_guess, run.rows.count);
     end_run(&run, out);
     bad_records_end_file(&decoder->bad, run.records.items, arena, out);
     return status;
