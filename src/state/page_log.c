@@ -19,7 +19,7 @@ typedef struct {
 
 /* It outlives a state that is dropped, until the log has heard of that. */
 struct LoggedState {
-    Str name;
+    const char *name;
     uint64_t id;
     LoggedPage *pages;
     size_t page_count;
@@ -33,12 +33,12 @@ void page_log_free(PageLog *log) {
 
 static LoggedState *follow(PageLog *log, const State *state) {
     Str name = str_of(state->label.name);
-    LoggedState *logged = NULL;
-    for (size_t i = 0; i < log->states.count; i++)
-        if (str_equal(log->states.items[i]->name, name)) logged = log->states.items[i];
+    int place = name_map_get(&log->places, state->label.name);
+    LoggedState *logged = place < 0 ? NULL : log->states.items[place];
     if (!logged) {
         logged = ARENA_NEW(&log->arena, LoggedState);
-        *logged = (LoggedState){.name = arena_str(&log->arena, name), .id = hash_bytes(name)};
+        *logged = (LoggedState){.name = arena_cstr(&log->arena, name), .id = hash_bytes(name)};
+        name_map_put(&log->arena, &log->places, logged->name, (int)log->states.count);
         LIST_PUSH(&log->arena, &log->states, logged);
     }
     size_t had = logged->page_count, count = state->heap.page_count;
@@ -140,7 +140,7 @@ Status page_log_write(PageLog *log, StateStore *store, PagePlace to, Buffer *sum
     for (size_t i = 0; i < store->states.count; i++) follow(log, store->states.items[i]);
     for (size_t i = 0; i < log->states.count; i++) {
         LoggedState *logged = log->states.items[i];
-        State *state = store_find_state(store, logged->name);
+        State *state = store_state_named(store, logged->name);
         TRY(write_state(log, logged, state ? &state->heap : &(Heap){0}, to, err));
     }
     write_summary(log, store, summary);
@@ -150,7 +150,7 @@ Status page_log_write(PageLog *log, StateStore *store, PagePlace to, Buffer *sum
 Status page_log_mirror(PageLog *log, const StateStore *store, PagePlace to, Error *err) {
     for (size_t i = 0; i < log->states.count; i++) {
         LoggedState *logged = log->states.items[i];
-        const State *state = store_find_state(store, logged->name);
+        const State *state = store_state_named(store, logged->name);
         for (size_t page = 0; state && page < logged->page_count; page++) {
             LoggedPage *known = &logged->pages[page];
             if (known->mirrored || !known->hashes[0]) continue;

@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "base/name_map.h"
 #include "state/heap.h"
 #include "state/store.h"
 
@@ -43,6 +44,7 @@ typedef struct LoggedState LoggedState;
 typedef struct {
     Arena arena;
     LIST(LoggedState *) states;
+    NameMap places; /* In `states`. */
     uint64_t checksum;
 } PageLog;
 

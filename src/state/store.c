@@ -56,8 +56,14 @@ State *store_add_state(StateStore *store, StateLabel label) {
     State *state = ARENA_NEW(&store->arena, State);
     state->label = label_copy(&store->arena, label);
     state->heap.budget = store->budget;
+    name_map_put(&store->arena, &store->places, state->label.name, (int)store->states.count);
     LIST_PUSH(&store->arena, &store->states, state);
     return state;
+}
+
+State *store_state_named(const StateStore *store, const char *name) {
+    int place = name_map_get(&store->places, name);
+    return place < 0 ? NULL : store->states.items[place];
 }
 
 State *store_find_state(const StateStore *store, Str name) {
@@ -102,7 +108,7 @@ static Status allow_loss(StateStore *store, StateLabel stored, StateLabel wanted
 }
 
 Status state_claim(StateStore *store, StateLabel label, Heap **out, Error *err) {
-    State *state = store_find_state(store, str_of(label.name));
+    State *state = store_state_named(store, label.name);
     if (!state) {
         state = store_add_state(store, label);
         heap_init(&state->heap);
@@ -122,39 +128,39 @@ Status state_claim(StateStore *store, StateLabel label, Heap **out, Error *err) 
 }
 
 bool state_exists(const StateStore *store, const char *name) {
-    return store_find_state(store, str_of(name));
+    return store_state_named(store, name);
 }
 
 const char *state_layout(const StateStore *store, const char *name) {
-    const State *state = store_find_state(store, str_of(name));
+    const State *state = store_state_named(store, name);
     return state ? state->label.layout : NULL;
 }
 
 void state_copy(StateStore *store, const char *name, const char *name_of_copy) {
-    const State *from = store_find_state(store, str_of(name));
+    const State *from = store_state_named(store, name);
     StateLabel label = {name_of_copy, from->label.meaning, from->label.layout};
     pages_copy(&store_add_state(store, label)->heap, &from->heap);
 }
 
 void state_rename(StateStore *store, const char *name, const char *new_name) {
-    State *state = store_find_state(store, str_of(name));
+    State *state = store_state_named(store, name);
+    int place = name_map_put(&store->arena, &store->places, state->label.name, -1);
     state->label.name = arena_cstr(&store->arena, str_of(new_name));
+    name_map_put(&store->arena, &store->places, state->label.name, place);
     /* The stored files hold its pages under the old name. */
     for (size_t page = 0; page < state->heap.page_count; page++)
         state->heap.marks[page] = MAX(state->heap.marks[page], PAGE_CHANGED);
 }
 
 void state_drop(StateStore *store, const char *name) {
-    size_t kept = 0;
-    for (size_t i = 0; i < store->states.count; i++) {
-        State *state = store->states.items[i];
-        if (strcmp(state->label.name, name) == 0) {
-            heap_destroy(&state->heap);
-        } else {
-            store->states.items[kept++] = state;
-        }
-    }
-    store->states.count = kept;
+    int place = name_map_get(&store->places, name);
+    if (place < 0) return;
+    State *dropped = store->states.items[place];
+    State *last = store->states.items[--store->states.count];
+    store->states.items[place] = last;
+    name_map_put(&store->arena, &store->places, last->label.name, place);
+    name_map_put(&store->arena, &store->places, dropped->label.name, -1);
+    heap_destroy(&dropped->heap);
 }
 
 bool state_store_is_frozen(const StateStore *store) {
