@@ -34,7 +34,8 @@ static bool bit_at(Str bits, size_t index) {
 }
 
 static bool read_state(FileReader *reader, Reader *directory) {
-    State *state = store_find_state(reader->store, reader_str(directory));
+    const char *name = arena_cstr(reader->arena, reader_str(directory));
+    State *state = store_state_named(reader->store, name);
     Str live = reader_str(directory);
     Str held = reader_str(directory);
     Heap *heap = state ? &state->heap : &(Heap){0}; /* It may have been dropped since. */
