@@ -1,5 +1,6 @@
 # NAME_fuzz.c becomes the program fuzz/NAME, with one of the two drivers that fuzz.h describes.
-add_library(fuzz_support STATIC calls.c decoding.c forms.c fuzz.c jansson_peer.c tables.c)
+add_library(fuzz_support STATIC calls.c decoding.c forms.c fuzz.c jansson_peer.c mutation.c
+            tables.c)
 target_link_libraries(fuzz_support PUBLIC weir_expr weir_format weir_sql)
 target_compile_definitions(fuzz_support PUBLIC SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
 if(WEIR_FUZZ)
@@ -12,7 +13,7 @@ if(WEIR_FUZZ)
                                 PROPERTIES COMPILE_OPTIONS -march=icelake-server)
   endif()
 else()
-  add_library(fuzz_driver OBJECT mutator.c)
+  add_library(fuzz_driver OBJECT seeded.c)
 endif()
 target_link_libraries(fuzz_driver PUBLIC fuzz_support)
 

@@ -1,7 +1,7 @@
 /* fuzz.h: what a fuzz target is, and what all of them use.
  *
  * Each NAME_fuzz.c defines `fuzz_target`, and becomes a program with one of two drivers:
- * libfuzzer.c, which follows coverage for as long as it is given, or mutator.c, which tries the
+ * libfuzzer.c, which follows coverage for as long as it is given, or seeded.c, which tries the
  * same few inputs in every run of the tests. An input starts with a few bytes that choose a schema
  * or options; the rest goes to the parser. A finding ends the process.
  */
@@ -23,7 +23,7 @@ typedef struct {
     /* The input is padded as a string in a column is. The arena is freed afterwards. */
     void (*run)(Arena *arena, Str input);
     void (*fill)(Corpus *corpus);
-    size_t quick_runs; /* How many inputs mutator.c tries: about a second's worth. */
+    size_t quick_runs; /* How many inputs seeded.c tries: about a second's worth. */
 } FuzzTarget;
 
 extern const FuzzTarget fuzz_target;

@@ -3,15 +3,18 @@
  * With --prepare=FOLDER as its first argument, which libFuzzer ignores, the program first writes
  * the target's seeds into FOLDER/corpus and its words into FOLDER/dictionary.
  */
-#include "fuzz.h"
+#include "mutation.h"
 
 int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned seed);
+size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t room);
+
+static Arena corpus_arena;
+static Corpus corpus = {.arena = &corpus_arena};
 
 static void write_corpus(Arena *arena, const char *folder) {
     enum { LONGEST_WORD = 64 };
-    Corpus corpus = {.arena = arena};
-    fuzz_target.fill(&corpus);
     for (size_t i = 0; i < corpus.seeds.count; i++)
         write_whole_file(arena_printf(arena, "%s/corpus/seed-%zu", folder, i),
                          corpus.seeds.items[i]);
@@ -28,6 +31,7 @@ static void write_corpus(Arena *arena, const char *folder) {
 
 int LLVMFuzzerInitialize(int *argc, char ***argv) {
     const Str flag = STR("--prepare=");
+    fuzz_target.fill(&corpus);
     if (*argc < 2 || !str_starts_with(str_of((*argv)[1]), flag)) return 0;
     Arena arena = {0};
     write_corpus(&arena, (*argv)[1] + flag.size);
@@ -38,4 +42,14 @@ int LLVMFuzzerInitialize(int *argc, char ***argv) {
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     fuzz_run((Str){(const char *)data, size});
     return 0;
+}
+
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned seed) {
+    if (random_below(&seed, 2)) return LLVMFuzzerMutate(data, size, room);
+    Arena arena = {0};
+    Str changed = mutate(&arena, &seed, &corpus, (Str){(const char *)data, size});
+    size = MIN(changed.size, room);
+    memcpy(data, changed.data, size);
+    arena_free(&arena);
+    return size;
 }
