@@ -7,6 +7,7 @@
 #include "format/avro/likeness.h"
 #include "format/avro/rows.h"
 #include "format/avro/wire.h"
+#include "format/row_guess.h"
 
 #include <inttypes.h>
 
@@ -26,6 +27,7 @@ typedef struct {
     const AvroStep *steps; /* NULL until the header has been studied. */
     bool records_are_empty;
     Buffer unpacked;
+    RowGuess row_guess;
 } FileDecoder;
 
 /* One call's work. */
@@ -69,10 +71,10 @@ static Status find_header(FileDecoder *decoder, FileInput *in, Error *err) {
                          likeness ? ", and looks like " : "",
                          likeness ? likeness_text(likeness) : "");
     }
+    size_t room = rest.size = MIN(rest.size, MAX_HEADER_BYTES);
     if (take_header(&rest, &(Header){0})) {
-        decoder->header =
-            arena_str(&decoder->of_file, (Str){start.data, in->bytes.size - rest.size});
-        in->bytes = rest;
+        decoder->header = arena_str(&decoder->of_file, (Str){start.data, room - rest.size});
+        in->bytes = str_from(in->bytes, decoder->header.size);
     } else if (in->at_end || in->bytes.size > MAX_HEADER_BYTES) {
         return error_set(err, ERR_DATA, NO_SPAN, "its header is cut short, or longer than %d MB",
                          MAX_HEADER_BYTES >> 20);
@@ -211,7 +213,7 @@ static Status read_file(Decoder *base, FileInput *in, size_t max_rows, Arena *ar
     if (!decoder->steps) TRY(read_header(decoder, in, err));
     if (!decoder->steps) return OK;
     AvroRows *rows = &decoder->rows;
-    avro_rows_begin(rows, arena, max_rows);
+    avro_rows_begin(rows, arena, row_guess_room(decoder->row_guess, max_rows));
     Reading work = {decoder, in, arena, .err = err};
     Status status = OK;
     for (bool goes_on = true; goes_on && in->bytes.size;) {
@@ -220,6 +222,7 @@ static Status read_file(Decoder *base, FileInput *in, size_t max_rows, Arena *ar
         goes_on = status == OK && in->bytes.size < before && rows->count < max_rows &&
                   work.unpacked_bytes < BATCH_BYTES;
     }
+    row_guess_note(&decoder->row_guess, rows->count);
     *out = avro_rows_end(rows, work.positions.items);
     bad_records_end_file(&rows->bad, work.records.items, arena, out);
     return status;
