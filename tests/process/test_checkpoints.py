@@ -355,17 +355,43 @@ def test_a_savepoint_leaves_no_file_in_progress(weir, job):
     assert [file.read_text() for file in (weir.folder / "out").glob("[!.]*")] == ["a,1\n"]
 
 
-@pytest.mark.parametrize("is_copy", [False, True])
-def test_a_killed_jobs_folder_as_a_savepoint_publishes_its_open_file(weir, job, is_copy):
-    out = weir.folder / "out"
+def start_with_a_staged_row(job):
+    out = job.weir.folder / "out"
     running = job.start("a 10:00:01", "b 10:01:30", sink=FILES)
     running.wait_until(lambda: any(file.read_text() for file in out.glob(".*")), "a staged row")
     staged_after = int(job.checkpoints()[-1].stem)
     running.wait_until(lambda: int(job.checkpoints()[-1].stem) > staged_after, "its checkpoint")
-    running.kill()
+    return running
+
+
+@pytest.mark.parametrize("is_copy", [False, True])
+def test_a_killed_jobs_folder_as_a_savepoint_publishes_its_open_file(weir, job, is_copy):
+    out = weir.folder / "out"
+    start_with_a_staged_row(job).kill()
     folder = shutil.copytree(job.folder, weir.folder / "copy") if is_copy else job.folder
     job.run("end 10:05:00", sink=FILES, flags=["-D", f"execution.state-recovery.path={folder}"])
     assert sorted(file.read_text() for file in out.glob("[!.]*")) == ["a,1\n", "b,1\n"]
+
+
+def test_runs_from_a_copy_take_no_rows_from_a_job_that_goes_on(weir, job):
+    out = weir.folder / "out"
+    running = start_with_a_staged_row(job)
+    [hidden] = out.glob(".*")
+    running.popen.send_signal(signal.SIGSTOP)
+    copy = shutil.copytree(job.folder, weir.folder / "copy")
+    running.popen.send_signal(signal.SIGCONT)
+    job.add("e 10:04:30")
+    running.wait_until(lambda: hidden.read_text() == "a,1\nb,1\n", "a later row")
+    published = out / hidden.name.split(".")[1]
+    for name in ("second", "third"):
+        sql = job.sql(sink=FILES).replace("'counts'", f"'{name}'")
+        other = weir.start(sql, "-D", f"execution.state-recovery.path={copy}")
+        other.wait_for_message("+I[e]")
+        assert "unless their own job is to go on" in other.stop().stderr
+        assert published.read_text() == "a,1\n"
+    running.stop()
+    assert published.read_text() == "a,1\nb,1\n"
+    assert list(out.glob(".*")) == []
 
 
 def test_tidying_spares_a_savepoint_request_that_is_being_written(job):

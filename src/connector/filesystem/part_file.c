@@ -7,6 +7,7 @@
 #include <fts.h>
 #include <linux/magic.h>
 #include <stdio.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
 #include <sys/vfs.h>
@@ -127,29 +128,75 @@ void part_discard(const PartFile *part) {
 static PartRecovery find_published(const PartFile *part, int64_t size) {
     char *path = path_in(part->folder, part->name);
     struct stat status;
-    bool found = stat(path, &status) == 0;
+    bool found = stat(path, &status) == 0 && status.st_size >= size;
     free(path);
     return !found ? PART_GONE : status.st_size > size ? PART_PUBLISHED_LONGER : PART_RECOVERED;
 }
 
-Status part_recover(const PartFile *part, int64_t size, PartRecovery *out, Error *err) {
+static Status cut_and_publish(const PartFile *part, int fd, int64_t size, Error *err) {
+    if (ftruncate(fd, size) < 0 || fdatasync(fd) < 0)
+        return error_system(err, "cannot write %s", part->hidden_path);
+    return part_publish(part, err);
+}
+
+static Status copy_front(int from, int64_t size, const char *path, Error *err) {
+    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    bool succeeded = fd >= 0;
+    for (off_t done = 0; succeeded && done < size;)
+        succeeded = sendfile(fd, from, &done, (size_t)(size - done)) > 0;
+    return close_checked(fd, succeeded && fdatasync(fd) == 0, path, err);
+}
+
+/* A link never replaces a file, such as the longer one that the owner may just have published. */
+static Status link_copy(const PartFile *part, const PartFile *copy, int64_t size, Error *err) {
+    char *path = path_in(part->folder, part->name);
+    Status status = OK;
+    if (link(copy->hidden_path, path) < 0 && errno != EEXIST) {
+        status = error_system(err, "cannot finish %s", path);
+    } else if (find_published(part, size) == PART_GONE) {
+        status = error_set(err, ERR_IO, NO_SPAN,
+                           "%s was published from an earlier checkpoint, with fewer rows", path);
+        error_hint(err, "delete it and run the job again, which publishes all of its rows");
+    }
+    free(path);
+    return status;
+}
+
+static Status publish_copy(const PartFile *part, int fd, int64_t size, const char *adopter,
+                           Error *err) {
+    PartFile *copy = part_new(str_of(part->folder), str_of(part->name), adopter);
+    Status status = copy_front(fd, size, copy->hidden_path, err);
+    if (status == OK) status = link_copy(part, copy, size, err);
+    unlink(copy->hidden_path);
+    part_free(copy);
+    return status;
+}
+
+static Status check_length(const PartFile *part, int fd, int64_t size, Error *err) {
     struct stat status;
-    if (stat(part->hidden_path, &status) < 0) {
-        if (errno != ENOENT) return error_system(err, "cannot read %s", part->hidden_path);
+    if (fstat(fd, &status) < 0) return error_system(err, "cannot read %s", part->hidden_path);
+    if (status.st_size >= size) return OK;
+    error_describe(err, ERR_IO, NO_SPAN, "%s is shorter than at the checkpoint: rows are lost",
+                   part->hidden_path);
+    error_hint(err, "put the file back as it was, or start over with --fresh");
+    return ERR_IO;
+}
+
+Status part_recover(const PartFile *part, int64_t size, const char *adopter, PartRecovery *out,
+                    Error *err) {
+    int fd = open(part->hidden_path, (adopter ? O_RDONLY : O_WRONLY) | O_CLOEXEC);
+    if (fd < 0) {
+        if (errno != ENOENT) return error_system(err, "cannot open %s", part->hidden_path);
         *out = find_published(part, size);
         return OK;
     }
-    if (status.st_size < size) {
-        error_describe(err, ERR_IO, NO_SPAN, "%s is shorter than at the checkpoint: rows are lost",
-                       part->hidden_path);
-        error_hint(err, "put the file back as it was, or start over with --fresh");
-        return ERR_IO;
-    }
     *out = PART_RECOVERED;
-    int fd = open(part->hidden_path, O_WRONLY | O_CLOEXEC);
-    bool succeeded = fd >= 0 && ftruncate(fd, size) == 0 && fdatasync(fd) == 0;
-    TRY(close_checked(fd, succeeded, part->hidden_path, err));
-    return part_publish(part, err);
+    Status status = check_length(part, fd, size, err);
+    if (status == OK)
+        status = adopter ? publish_copy(part, fd, size, adopter, err)
+                         : cut_and_publish(part, fd, size, err);
+    close(fd);
+    return status;
 }
 
 /* NULL unless it is the name of a hidden part file. */

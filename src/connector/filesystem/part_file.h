@@ -39,8 +39,11 @@ void part_discard(const PartFile *part);
 
 typedef enum { PART_RECOVERED, PART_PUBLISHED_LONGER, PART_GONE } PartRecovery;
 
-/* After a restart: publishes its first `size` bytes, unless an earlier process has published it. */
-MUST_USE Status part_recover(const PartFile *part, int64_t size, PartRecovery *out, Error *err);
+/* After a restart: publishes its first `size` bytes, unless an earlier process has published it.
+ * Another run than its owner gives a unique name as `adopter`, and publishes a copy of those bytes.
+ * The owner may still be writing, or be restarted: its whole file then takes the copy's place. */
+MUST_USE Status part_recover(const PartFile *part, int64_t size, const char *adopter,
+                             PartRecovery *out, Error *err);
 
 typedef Status HiddenPartVisitor(void *context, const char *path, const char *owner, Error *err);
 /* Visits the hidden files of every owner, in the folder and down to `depth` folders below it. */

@@ -44,6 +44,7 @@ typedef struct {
     size_t place_in_job;
     char owner[ID_SIZE];  /* Ends the names of hidden files. It stays the same across restarts. */
     char writer[ID_SIZE]; /* Starts the names of files. It is new each time, and sorts by time. */
+    const char *adopted;  /* The owner whose checkpoint this run began from, or NULL. */
     uint64_t part_count;
     BucketList buckets;
     void *buckets_by_folder; /* A tsearch tree. */
@@ -276,9 +277,9 @@ static Status file_sink_commit(Sink *base, const Barrier *barrier, Error *err) {
 }
 
 static Status recover_part(const FileSink *sink, const PartFile *part, int64_t size, bool finished,
-                           Error *err) {
+                           bool is_own, Error *err) {
     PartRecovery recovery;
-    TRY(part_recover(part, size, &recovery, err));
+    TRY(part_recover(part, size, is_own ? NULL : sink->writer, &recovery, err));
     if (recovery == PART_PUBLISHED_LONGER)
         report_warning(sink->context->reporter,
                        "%s/%s was finished after this checkpoint: its later rows are written again",
@@ -297,12 +298,16 @@ static Status recover_part(const FileSink *sink, const PartFile *part, int64_t s
     return ERR_IO;
 }
 
-static Status recover_parts(FileSink *sink, Str saved, Error *err) {
+static Status recover_parts(FileSink *sink, Str saved, bool is_own, Error *err) {
     if (!saved.size) return OK;
     Reader reader = {.rest = saved};
     reader.damaged = reader_int(&reader) != SNAPSHOT_VERSION;
     const char *owner = arena_cstr(&sink->arena, reader_str(&reader));
-    snprintf(sink->owner, sizeof sink->owner, "%s", owner);
+    if (is_own) {
+        snprintf(sink->owner, sizeof sink->owner, "%s", owner);
+    } else {
+        sink->adopted = owner;
+    }
     while (reader.rest.size && !reader.damaged) {
         Str folder = reader_str(&reader);
         Str name = reader_str(&reader);
@@ -310,7 +315,7 @@ static Status recover_parts(FileSink *sink, Str saved, Error *err) {
         bool finished = reader_int(&reader);
         if (reader.damaged) break;
         PartFile *part = part_new(folder, name, owner);
-        Status status = recover_part(sink, part, size, finished, err);
+        Status status = recover_part(sink, part, size, finished, is_own, err);
         part_free(part);
         TRY(status);
     }
@@ -346,7 +351,7 @@ static void say_when_files_appear(const FileSink *sink) {
 typedef struct {
     FileSink *sink;
     const char *run_id;
-    size_t foreign_count;
+    size_t adopted_count, foreign_count;
     const char *first_foreign;
 } Sweep;
 
@@ -354,8 +359,11 @@ static Status sweep_file(void *context, const char *path, const char *owner, Err
     Sweep *found = context;
     if (strcmp(owner, found->sink->owner) == 0)
         return unlink(path) == 0 ? OK : error_system(err, "cannot remove %s", path);
-    if (!str_starts_with(str_of(owner), str_of(found->run_id)) && !found->foreign_count++)
+    if (found->sink->adopted && strcmp(owner, found->sink->adopted) == 0) {
+        found->adopted_count++;
+    } else if (!str_starts_with(str_of(owner), str_of(found->run_id)) && !found->foreign_count++) {
         found->first_foreign = arena_cstr(&found->sink->arena, str_of(path));
+    }
     return OK;
 }
 
@@ -366,6 +374,11 @@ static Status sweep(FileSink *sink, const Barrier *from, Error *err) {
     Sweep found = {.sink = sink, .run_id = from->run_id};
     TRY(part_visit_hidden(config->absolute_path, config->partition_keys.count, sweep_file, &found,
                           err));
+    if (found.adopted_count)
+        report_note(sink->context->reporter,
+                    "this run has published or writes again the rows of the hidden files in %s "
+                    "whose names end in %s; delete them, unless their own job is to go on",
+                    config->path, sink->adopted);
     if (found.foreign_count && from->number == 0)
         report_warning(sink->context->reporter,
                        "%s holds %zu unfinished file%s of another run, such as %s; unless that run "
@@ -378,7 +391,7 @@ static Status sweep(FileSink *sink, const Barrier *from, Error *err) {
 
 static Status file_sink_adopt(Sink *base, const Barrier *from, Str saved, Error *err) {
     (void)from;
-    return recover_parts((FileSink *)base, saved, err);
+    return recover_parts((FileSink *)base, saved, false, err);
 }
 
 static Status file_sink_start(Sink *base, const Barrier *from, Str saved, Error *err) {
@@ -386,7 +399,7 @@ static Status file_sink_start(Sink *base, const Barrier *from, Str saved, Error 
     const FileConfig *config = sink->config;
     snprintf(sink->owner, sizeof sink->owner, "%s-%zu", from->run_id, sink->place_in_job);
     TRY(make_folder(sink, config->absolute_path, err));
-    TRY(recover_parts(sink, saved, err));
+    TRY(recover_parts(sink, saved, true, err));
     if (!is_durable(sink)) return OK;
     say_when_files_appear(sink);
     return sweep(sink, from, err);
