@@ -271,6 +271,33 @@ def test_a_failed_jobs_folder_as_a_savepoint_makes_its_commit_once(weir, redis_s
         assert redis.get("a") == "2"
 
 
+def test_a_run_from_an_old_copy_leaves_the_marker_of_the_job_that_went_on(weir, redis_servers):
+    redis = redis_servers.single()
+    sql = f"""SET 'pipeline.name' = 'counter'; SET 'execution.checkpointing.interval' = '1 h';
+        CREATE TABLE words (word STRING) WITH ('connector' = 'filesystem', 'path' = 'in',
+          'format' = 'csv', 'source.monitor-interval' = '10 ms');
+        CREATE TABLE seen (word STRING) WITH ('connector' = 'print', 'standard-error' = 'true');
+        {redis_table("counts", "k STRING, n INT", "incrby", redis.options)}
+        EXECUTE STATEMENT SET BEGIN
+          INSERT INTO counts SELECT word, 1 FROM words; INSERT INTO seen SELECT * FROM words;
+        END"""
+    (weir.folder / "in").mkdir()
+
+    def start_with(word, sql, *flags):
+        (weir.folder / "in" / word).write_text(word)
+        running = weir.start(sql, *flags)
+        running.wait_for_message(f"+I[{word}]")
+        return running
+
+    start_with("a", sql).stop()
+    copy = shutil.copytree(weir.state_dir / "counter", weir.folder / "copy")
+    start_with("b", sql).stop()
+    other = sql.replace("'counter'", "'other'")
+    start_with("c", other, "-D", f"execution.state-recovery.path={copy}", "--fresh").kill()
+    start_with("d", sql).stop()
+    assert [redis.get(word) for word in "abcd"] == ["1"] * 4
+
+
 def test_a_server_that_is_not_there_at_the_start(weir):
     port = free_port()
     table = redis_table("t", "k STRING, n INT", "set", {"host": HOST, "port": port})

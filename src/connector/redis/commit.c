@@ -24,6 +24,7 @@ const char redis_commit_script[] =
     "if n == number and d == digest then done = tonumber(ran)\n"
     "elseif n and tonumber(n) >= tonumber(number) then\n"
     "  if on_conflict == 'refuse' then return {} end\n"
+    "  if on_conflict == 'leave' then return end\n"
     "  if on_conflict == 'skip' then done = total end\n"
     "end\n"
     "local function failed(reply) return type(reply) == 'table' and reply.err end\n"
@@ -153,7 +154,7 @@ static void add_step_per_slot(Builder *builder, const RedisHead *heads, size_t c
 }
 
 static void build_steps(Builder *builder, const RedisServer *server) {
-    static const char *const policies[] = {"refuse", "skip", "apply"};
+    static const char *const policies[] = {"refuse", "skip", "apply", "leave"};
     Arena *arena = &builder->arena;
     const RedisCommit *commit = builder->commit;
     const RedisCommands *commands = commit->commands;

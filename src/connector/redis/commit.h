@@ -15,7 +15,12 @@
 extern const char redis_commit_script[];
 
 /* What to do if the marker shows a later checkpoint, or another with this number. */
-typedef enum { CONFLICT_REFUSE, CONFLICT_SKIP, CONFLICT_APPLY } OnConflict;
+typedef enum {
+    CONFLICT_REFUSE,
+    CONFLICT_SKIP, /* Moves the marker back, for the writer to go on from here. */
+    CONFLICT_APPLY,
+    CONFLICT_LEAVE, /* Changes nothing: the marker is another run's, which still needs it. */
+} OnConflict;
 
 typedef struct {
     Str writer; /* Names the marker: the same throughout a run, and in no other run. */

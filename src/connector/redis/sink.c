@@ -193,7 +193,7 @@ static Status commit_saved(RedisSink *sink, const Barrier *from, Str saved, OnCo
 
 /* Whether a later commit is an obstacle was for `follow` to say. */
 static Status adopt(Sink *base, const Barrier *from, Str saved, Error *err) {
-    return commit_saved((RedisSink *)base, from, saved, CONFLICT_SKIP, err);
+    return commit_saved((RedisSink *)base, from, saved, CONFLICT_LEAVE, err);
 }
 
 static Status start(Sink *base, const Barrier *from, Str saved, Error *err) {
