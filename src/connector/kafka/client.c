@@ -185,16 +185,12 @@ int client_patience_ms(const Client *client) {
     return asked ? (int)MIN(asked, INT32_MAX) : DEFAULT_PATIENCE_MS;
 }
 
-bool client_is_stopping(const Client *client) {
-    return client->context->stopping && *client->context->stopping;
-}
-
 static int64_t patience_now_ms(const Client *client) {
     int64_t patience = client_patience_ms(client);
     if (client->down && !client->reached && !client->config->patience_ms)
         patience = REFUSED_PATIENCE_MS;
     /* A clean stop still has work for the brokers, so it cuts short only a hopeless wait. */
-    if (client_is_stopping(client) && (client->down || !client->reached))
+    if (job_is_stopping(client->context) && (client->down || !client->reached))
         patience = MIN(patience, STOPPING_PATIENCE_MS);
     return patience;
 }

@@ -46,7 +46,6 @@ MUST_USE Status client_reach(Client *client, Error *err);
 MUST_USE Status client_serve(Client *client, int wait_ms, Error *err);
 
 int client_patience_ms(const Client *client);
-bool client_is_stopping(const Client *client);
 /* Describes librdkafka's error as "cannot <task>: <detail>". `detail` may be NULL. */
 Status client_fail(const char *task, rd_kafka_resp_err_t code, const char *detail, Error *err);
 /* Whether a failure was an access rule's doing. */
