@@ -15,7 +15,7 @@ export CCACHE_NOHASHDIR := 1
 C_FILES = $(shell find src include tests bench -name '*.[ch]' -o -name '*.cc' | sort)
 SHELL_FILES = .ci/run scripts/install scripts/hiredis-with-tls scripts/current-libraries tests/fuzz/run
 PYTHON_SOURCES = scripts/bundle scripts/toolbox scripts/services scripts/kafka-tool scripts/flink-sql \
-	scripts/check-layers bench/harness bench/compare bench/render bench/rivals/run.py \
+	scripts/check-layers bench/harness bench/compare bench/render bench/rivals/driver.py \
 	tests/conformance/run tests/differential python/weir
 # The tests that depend most on the versions of librdkafka and hiredis.
 CLIENT_TESTS = $(wildcard $(patsubst %,tests/process/test_%.py,*kafka* redis_* offsets))

@@ -32,7 +32,7 @@ class Rival(Engine):
     """Its scripts are in its own dialect."""
 
     def command(self) -> list[str]:
-        return [str(_python()), str(RIVALS / "run.py"), self.name]
+        return [str(_python()), str(RIVALS / "driver.py"), self.name]
 
     def fresh_environment(self) -> dict[str, str]:
         # NumPy's idle threads spin for a while after the import.

@@ -1,6 +1,6 @@
 """Runs a script on an engine that is a Python package.
 
-    run.py duckdb|clink SCRIPT [CHECKPOINT_FOLDER INTERVAL_MS]
+    driver.py duckdb|clink SCRIPT [CHECKPOINT_FOLDER INTERVAL_MS]
 
 Prints the CPU and wall seconds of the script alone: not of Python's start, the imports or the
 opening of the engine. SIGINT ends a clink job that would not end by itself.
