@@ -110,6 +110,16 @@ def test_a_full_buffer_holds_the_job_back(weir, kafka, guarantee):
     wait_until(lambda: written(kafka, topic) == list(range(1, 10_001)), "every row, in order")
 
 
+def test_full_batches_do_not_linger(weir, kafka):
+    source, sink = kafka.topic(), kafka.topic()
+    kafka.produce(source, numbers(*range(3000)))
+    options = {"properties.linger.ms": 900_000, "properties.batch.size": 1024}
+    job = weir.start(every("1 h") + copy(kafka, source, sink, options))
+    kafka.wait_for_records(sink, 2900)
+    job.stop()
+    assert written(kafka, sink) == list(range(3000))
+
+
 def test_exactly_once_rows_stay_hidden_until_a_checkpoint_and_are_written_once(weir, kafka):
     source, sink = kafka.topic(), kafka.topic()
     kafka.produce(source, numbers(1, 2))

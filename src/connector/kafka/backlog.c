@@ -7,6 +7,7 @@ enum {
     /* librdkafka begins a partition's next request while fewer records than this are in flight. */
     PIPELINED_RECORDS = 5,
     PASSING_NS = 300000, /* Time to pass records before their request leaves. */
+    LONGEST_PACED_LINGER_NS = 5000000,
 };
 
 typedef int32_t Size; /* Negative for a null string. */
@@ -138,8 +139,13 @@ static inline size_t entry_size(const Entry *entry) {
     return sizeof *entry + (size_t)(MAX(entry->key, 0) + MAX(entry->value, 0) + entry->envelope);
 }
 
+static bool is_paced(const Backlog *backlog) {
+    return backlog->all->linger_ns <= LONGEST_PACED_LINGER_NS;
+}
+
 /* Whether the request takes so much more. Its first record may have any size. */
 static bool fits(const Backlog *backlog, size_t records, size_t bytes) {
+    if (!is_paced(backlog)) return true;
     records += backlog->passed_records;
     return records == 1 || (records <= backlog->all->request_records &&
                             backlog->passed_bytes + bytes <= backlog->all->request_bytes);
@@ -211,7 +217,7 @@ static rd_kafka_resp_err_t pass_without_envelopes(Backlog *backlog) {
 /* With more requests due than its connection takes, a broker's thread rests anyway, and it makes
  * larger requests the more records it has. */
 static bool would_spin(const Backlog *backlog) {
-    return backlog->undelivered >= PIPELINED_RECORDS &&
+    return is_paced(backlog) && backlog->undelivered >= PIPELINED_RECORDS &&
            backlog->leader->busy_partitions <= backlog->all->requests_in_flight + 1;
 }
 

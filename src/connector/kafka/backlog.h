@@ -3,6 +3,8 @@
  * An idempotent librdkafka producer has one request in flight for each partition, and its broker
  * thread spins for as long as records that have lingered enough wait behind that request. So they
  * wait here instead, and librdkafka gets one request's worth at a time. It borrows their bytes.
+ *
+ * Only librdkafka can end a long linger as soon as a request is full, so then nothing waits here.
  */
 #pragma once
 

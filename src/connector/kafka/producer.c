@@ -124,6 +124,7 @@ static COLD Status fail_passing(Producer *producer, const Backlog *backlog,
 
 /* *is_behind: a request is full, and much of another waits for it. */
 static Status pass_records(Producer *producer, bool *is_behind, Error *err) {
+    *is_behind = false;
     TRY(client_serve(&producer->client, 0, err));
     if (producer->holding) return OK;
     int64_t now_ns = (int64_t)clock_steady_ns();
@@ -147,7 +148,7 @@ static Status pass_records(Producer *producer, bool *is_behind, Error *err) {
 }
 
 /* Has librdkafka send without lingering, and waits until some records are delivered. */
-static Status hurry(Producer *producer, int wait_ms, Error *err) {
+static Status hurry(Producer *producer, int wait_ms, bool *is_behind, Error *err) {
     producer->hurrying = true;
     rd_kafka_flush(producer->client.handle, wait_ms);
     producer->hurrying = false;
@@ -156,14 +157,15 @@ static Status hurry(Producer *producer, int wait_ms, Error *err) {
         for (size_t id = 0; id < topic->backlogs.count; id++)
             topic->backlogs.items[id]->leaves_at_ns = 0;
     }
-    return pass_records(producer, &(bool){false}, err);
+    return pass_records(producer, is_behind, err);
 }
 
 Status producer_check(Producer *producer, Error *err) {
     if (clock_steady_ms() >= producer->survey_at_ms) survey_topics(producer);
     bool is_behind = false;
     TRY(pass_records(producer, &is_behind, err));
-    return is_behind ? hurry(producer, NUDGE_MS, err) : OK;
+    while (is_behind) TRY(hurry(producer, NUDGE_MS, &is_behind, err));
+    return OK;
 }
 
 bool producer_is_full(const Producer *producer) {
@@ -181,7 +183,7 @@ static COLD Status refuse(Route route, const Outgoing *record, rd_kafka_resp_err
 
 static Status make_room(Producer *producer, Error *err) {
     TRY(producer_check(producer, err));
-    while (producer_is_full(producer)) TRY(hurry(producer, WAIT_STEP_MS, err));
+    while (producer_is_full(producer)) TRY(hurry(producer, WAIT_STEP_MS, &(bool){false}, err));
     return OK;
 }
 
@@ -205,7 +207,7 @@ Status producer_send(Producer *producer, Route route, const Outgoing *record, Er
 
 Status producer_flush(Producer *producer, Error *err) {
     TRY(producer_release(producer, err));
-    while (producer->backlogs.records) TRY(hurry(producer, WAIT_STEP_MS, err));
+    while (producer->backlogs.records) TRY(hurry(producer, WAIT_STEP_MS, &(bool){false}, err));
     return OK;
 }
 
