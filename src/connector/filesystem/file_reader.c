@@ -1,6 +1,25 @@
 #include "connector/filesystem/file_reader.h"
 
+enum { COLUMNS_PER_PIECE = 128, MOST_PIECES_PER_READ = 8 };
+
+static size_t count_columns(const Type *type, const Demand *demand) {
+    if (!demand_needed(demand)) return 0;
+    if (type->kind != TYPE_ROW) return 1;
+    size_t count = 0;
+    for (size_t i = 0; i < type->field_count; i++)
+        count += count_columns(type->fields[i].type, demand_field(demand, i));
+    return count;
+}
+
+/* A batch costs something for each of its columns, which only tens of rows repay. So wide records
+ * are read in longer stretches. Those that are merely long do better in what fits the cache. */
+static size_t choose_read_bytes(const PieceSpec *spec) {
+    size_t pieces = 1 + count_columns(spec->format->row, spec->demand) / COLUMNS_PER_PIECE;
+    return spec->context->piece_bytes * MIN(pieces, MOST_PIECES_PER_READ);
+}
+
 void file_reader_open(FileReader *reader, PieceSpec spec, const Reporter *reporter) {
+    spec.read_bytes = choose_read_bytes(&spec);
     reader->ahead.spec = spec;
     reader->bad = bad_records_open(spec.format, reporter, true);
     reader->format = *spec.format;
@@ -84,7 +103,7 @@ static Status read_more(FileReader *reader, InputState *state, Error *err) {
         if (piece) return OK;
         TRY(input_seek(reader->input, offset, err));
     }
-    return input_read(reader->input, buffer, ahead->spec.context->piece_bytes, state, err);
+    return input_read(reader->input, buffer, ahead->spec.read_bytes, state, err);
 }
 
 /* The decoder starts an unfinished record over each time, so a long one is offered again only once

@@ -14,7 +14,7 @@ Str decoder_layout(const Decoder *decoder, Buffer *out) {
 
 /* A failure is left for the reader to meet again. */
 static bool read_bytes(Piece *piece, int64_t offset, size_t look_back) {
-    size_t size = piece->spec->context->piece_bytes;
+    size_t size = piece->spec->read_bytes;
     size_t before = MIN(look_back, (size_t)offset);
     char *bytes = buffer_reserve(&piece->buffer, before + size);
     ssize_t count = pread(piece->spec->fd, bytes, before + size, offset - (int64_t)before);

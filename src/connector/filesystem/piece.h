@@ -18,6 +18,7 @@ typedef struct {
     const ConnectorContext *context;
     const FormatSpec *format;
     const Demand *demand; /* Of the format's row. */
+    size_t read_bytes;
 
     int fd;
     const Origin *file;

@@ -22,7 +22,7 @@ void read_ahead_offer(ReadAhead *ahead, const Input *input, const Origin *file, 
                       const Decoder *decoder) {
     PieceSpec *spec = &ahead->spec;
     if (ahead->reads_alone++ < (size_t)FIRST_READS_ALONE << ahead->failed_runs) return;
-    int64_t size = (int64_t)spec->context->piece_bytes;
+    int64_t size = (int64_t)spec->read_bytes;
     int64_t count = (input_status(input)->st_size - offset) / size;
     ahead->ring_size = lanes_wanted(spec->context);
     spec->fd = input_plain_fd(input);
@@ -50,7 +50,7 @@ static void submit(ReadAhead *ahead) {
             *order = (ReadOrder){{.run = carry_out}, .piece = piece_new(&ahead->spec)};
         order->offset = ahead->next_offset;
         order->look_back = MAX(ahead->look_back, LEAST_LOOK_BACK);
-        ahead->next_offset += (int64_t)context->piece_bytes;
+        ahead->next_offset += (int64_t)ahead->spec.read_bytes;
         tasks[count++] = &order->task;
     }
     crew_submit(context->crew, tasks, count);
@@ -68,13 +68,12 @@ static void release(ReadAhead *ahead) {
 }
 
 Piece *read_ahead_next(ReadAhead *ahead, size_t carried) {
-    const ConnectorContext *context = ahead->spec.context;
     if (ahead->released < ahead->taken) release(ahead);
-    ahead->look_back = MAX(ahead->look_back, MIN(2 * carried, context->piece_bytes));
+    ahead->look_back = MAX(ahead->look_back, MIN(2 * carried, ahead->spec.read_bytes));
     if (ahead->credit) submit(ahead);
     if (ahead->credit && ahead->taken < ahead->submitted) {
         ReadOrder *order = order_at(ahead, ahead->taken++);
-        crew_await(context->crew, &order->task);
+        crew_await(ahead->spec.context->crew, &order->task);
         ahead->helped_ns += order->task.helped_ns;
         if (order->piece->fresh.size) return order->piece;
         ahead->reads_alone = 0;
