@@ -7,7 +7,8 @@
 #include <pthread.h>
 #include <semaphore.h>
 
-typedef struct {
+typedef struct JobThread JobThread;
+struct JobThread {
     Job *job;
     Worker worker;
     pthread_t thread;
@@ -16,7 +17,9 @@ typedef struct {
     bool has_started; /* Which of the two. */
     _Atomic bool *any_failed;
     Error *first_error;
-} JobThread;
+    _Atomic bool has_ended;
+    JobThread *older; /* In the list of those that are yet to be joined. */
+};
 
 static void signal_started(void *argument) {
     JobThread *self = argument;
@@ -56,6 +59,7 @@ static void *run_job(void *argument) {
     if (status != OK && !interrupted) note_failure(self, &err);
     if (end_result(self, &err) != OK && status == OK) note_failure(self, &err);
     if (!self->worker.started) sem_post(&self->under_way);
+    self->has_ended = true;
     return NULL;
 }
 
@@ -101,14 +105,28 @@ static void start_rest_over(JobThread *rest, size_t count) {
     arena_free(&arena);
 }
 
+/* Waits for the jobs that write what `job` reads. Those that have ended leave the list too. */
+static void join_feeders(JobThread **unjoined, const Job *job) {
+    while (*unjoined) {
+        JobThread *earlier = *unjoined;
+        if (earlier->has_ended || job_feeds(earlier->worker.job, job)) join(earlier);
+        if (earlier->joinable) {
+            unjoined = &earlier->older;
+        } else {
+            *unjoined = earlier->older;
+        }
+    }
+}
+
 static void run_in_order(const Host *host, JobThread *threads, size_t count) {
     bool must_start_over = host->fresh;
+    JobThread *unjoined = NULL;
     for (size_t i = 0; i < count; i++) {
         const Job *job = threads[i].worker.job;
-        for (size_t earlier = 0; earlier < i; earlier++)
-            if (threads[earlier].joinable && job_feeds(threads[earlier].worker.job, job))
-                join(&threads[earlier]);
+        join_feeders(&unjoined, job);
         if (host->stopping) break;
+        threads[i].older = unjoined;
+        unjoined = &threads[i];
         launch(&threads[i]);
         if (must_start_over && job->folder && threads[i].has_started) {
             must_start_over = false;
