@@ -43,8 +43,15 @@ static Status adopt(Planner *planner, Properties properties, Error *err) {
 }
 
 static Status set(Planner *planner, Property property, Error *err) {
+    enum { MOST_KEYS = 1000 }; /* Each change has them all read again. */
     Properties changed = properties_copy(planner->arena, &planner->properties);
     properties_set(planner->arena, &changed, property);
+    if (changed.pairs.count > MOST_KEYS) {
+        error_describe(err, ERR_SQL, property.key_span, "at most %d keys may be set at once",
+                       MOST_KEYS);
+        error_hint(err, "RESET those that are no longer needed");
+        return ERR_SQL;
+    }
     TRY(adopt(planner, changed, err));
     if (str_starts_with(str_of(property.key), STR("weir.")))
         remark_unportable(property.key_span, NULL,
