@@ -66,13 +66,6 @@ State *store_state_named(const StateStore *store, const char *name) {
     return place < 0 ? NULL : store->states.items[place];
 }
 
-State *store_find_state(const StateStore *store, Str name) {
-    for (size_t i = 0; i < store->states.count; i++)
-        if (str_equal(str_of(store->states.items[i]->label.name), name))
-            return store->states.items[i];
-    return NULL;
-}
-
 /* The end of `text`, from a few words before the first place where it differs from `other`. */
 static const char *from_difference(Arena *arena, const char *text, const char *other) {
     enum { CONTEXT = 120 };

@@ -27,7 +27,6 @@ struct StateStore {
 
 /* Its heap is zeroed, for the caller to fill. */
 State *store_add_state(StateStore *store, StateLabel label);
-State *store_find_state(const StateStore *store, Str name);          /* Or NULL. */
 State *store_state_named(const StateStore *store, const char *name); /* Or NULL. */
 void store_keep_files(StateStore *store, size_t count);              /* Forgets the newer ones. */
 void store_add_file(StateStore *store, StateFile file);
