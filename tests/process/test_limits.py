@@ -4,13 +4,17 @@ WEIR_LIMITS_MB=2000 runs them within so much memory, and adds those that take se
 in CI, since the sanitizers reserve terabytes.
 """
 
+import json
 import os
 import resource
 
 import pytest
 
+from support.avro_values import encode, long, record
+
 MEMORY_MB = int(os.environ.get("WEIR_LIMITS_MB", "0"))
 MIB = 1 << 20
+SYNC = bytes(range(100, 116))
 OPTION = "'key{0}' = ''"
 TABLE = """CREATE TABLE t (x INT, s STRING, ts TIMESTAMP(3), WATERMARK FOR ts AS ts) WITH (
   'connector' = 'datagen', 'number-of-rows' = '1', 'fields.x.min' = '1', 'fields.x.max' = '1');
@@ -60,6 +64,36 @@ def forking_path(levels):
 def generated(column, options=""):
     return f"""CREATE TABLE g ({column})
       WITH ('connector' = 'datagen', 'number-of-rows' = '1'{options}); SELECT 1 FROM g"""
+
+
+def run_of(rows, clauses):
+    """Rows numbered from 1."""
+    return f"""CREATE TABLE g (n INT, pt AS PROCTIME()) WITH ('connector' = 'datagen',
+      'fields.n.kind' = 'sequence', 'fields.n.start' = '1', 'fields.n.end' = '{rows}',
+      'rows-per-second' = '100000000');
+      SELECT * FROM g MATCH_RECOGNIZE (ORDER BY pt MEASURES A.n AS n {clauses})"""
+
+
+def explained_sink(**options):
+    """Plans a job and runs none, so nothing is connected to."""
+    pairs = ", ".join(f"'{key}' = '{value}'" for key, value in options.items())
+    return f"CREATE TABLE o (x INT) WITH ({pairs}); EXPLAIN INSERT INTO o SELECT x FROM t"
+
+
+def kafka_sink(topic="o", prefix="p"):
+    options = {
+        "properties.bootstrap.servers": "127.0.0.1:9092",
+        "sink.delivery-guarantee": "exactly-once",
+        "sink.transactional-id-prefix": prefix,
+    }
+    return "SET 'execution.checkpointing.interval' = '1 s';" + explained_sink(
+        connector="kafka", format="json", topic=topic, **options
+    )
+
+
+def database_sink(size):
+    url = "jdbc:postgresql://127.0.0.1/".ljust(size, "a")
+    return explained_sink(connector="jdbc", url=url, **{"table-name": "o"})
 
 
 def large(*case):
@@ -150,6 +184,37 @@ OF_SCRIPTS = cases(
         "at most 10000",
     ),
     batch_rows=(MIB, lambda n: f"SET 'weir.batch-size' = '{n}'; TABLE t", "at most 1048576"),
+    settings=large(1000, lambda n: each("SET 'metrics.m{0}' = '';", n, ""), "at most 1000 keys"),
+    shards=(1024, lambda n: f"SET 'weir.distributed.shards' = '{n}'; TABLE t", "at most 1024"),
+    regex_steps=large(
+        18,
+        lambda n: select(f"REGEXP(REPEAT('a', x * {2 * n}) || '!', '^(a|aa)+$')"),
+        "match limit exceeded",
+    ),
+    regex_stack=large(
+        19,
+        lambda n: select(f"REGEXP(REPEAT('ab', x * {2**n}), '^(a|b)*$')"),
+        "stack limit reached",
+    ),
+    frequencies=(2**62 - 1, lambda n: f"SELECT PERCENTILE(x, 0.5, {n}) FROM t", "2^62 or more"),
+    partial_matches=large(
+        20_000,
+        lambda n: run_of(n, "PATTERN (A X*? B) DEFINE B AS n < A.n"),
+        "more than 20000 partial matches",
+    ),
+    reread_rows=(
+        1001,
+        lambda n: run_of(n, "PATTERN (A X+ B) DEFINE A AS n = 1, X AS COUNT(DISTINCT X.n) > 0"),
+        "at most 1000 rows",
+    ),
+    generated_row=large(
+        64 * MIB - 17,
+        lambda n: generated("s STRING", f", 'fields.s.length' = '{n}'"),
+        "64 MB",
+    ),
+    topic=(249, lambda n: kafka_sink(topic="a" * n), "up to 249 letters"),
+    transaction_prefix=(32_000, lambda n: kafka_sink(prefix="a" * n), "32000"),
+    url=(16 << 10, database_sink, "longer than 16 KB"),
 )
 
 
@@ -167,6 +232,42 @@ OF_RECORDS = cases(
     json_bytes=large("json", 256 * MIB, long_json, "longer than 256 MB"),
     csv_bytes=large("csv", 256 * MIB, lambda n: "a" * n, "longer than 256 MB"),
     raw_bytes=large("raw", 256 * MIB, lambda n: "a" * n, "longer than 256 MB"),
+)
+
+
+def avro_file(kind, value, count=1, padding=0):
+    meta = {"avro.schema": json.dumps(kind).encode(), "padding": bytes(padding)}
+    header = b"Obj\x01" + encode({"type": "map", "values": "bytes"}, meta) + SYNC
+    return header + long(count) + encode("bytes", value) + SYNC
+
+
+def avro_list(levels):
+    return avro_file(record("Node", next=["null", "Node"]), b"\2" * (levels - 1) + b"\0")
+
+
+def avro_nulls(count):
+    return avro_file(record(a={"type": "array", "items": "null"}), long(count) + long(0))
+
+
+def avro_header(size):
+    def padded(padding):
+        return avro_file(record(a="int"), long(1), padding=padding)
+
+    beside_padding = padded(size).index(SYNC) + len(SYNC) - size
+    return padded(size - beside_padding)
+
+
+def avro_block(size):
+    return avro_file(record(a="bytes"), encode("bytes", bytes(size - len(long(size)))))
+
+
+# The limit, a file of that size, and the words of the refusal.
+OF_AVRO = cases(
+    levels=(501, avro_list, "nested more than 500 deep"),
+    empty_items=(4096, avro_nulls, "take no space"),
+    empty_records=(4096, lambda n: avro_file(record(a="null"), b"", n), "4097 records"),
+    header=(16 * MIB, avro_header, "longer than 16 MB"),
+    block=large(256 * MIB, avro_block, "256 MB"),
 )
 
 # What has no limit of its own, and the rows that it gives.
@@ -201,15 +302,42 @@ def test_a_limit_of_scripts(weir, limit, script, words):
     assert words in run(weir, script(limit + 1), status=1).stderr
 
 
-@pytest.mark.parametrize(("form", "limit", "record", "words"), OF_RECORDS)
-def test_a_limit_of_records(weir, form, limit, record, words):
+@pytest.mark.parametrize(("form", "limit", "line", "words"), OF_RECORDS)
+def test_a_limit_of_records(weir, form, limit, line, words):
     """A line that happens to end within the last read is let through, hence the margin."""
     sql = f"""CREATE TABLE r (s STRING) WITH ('connector' = 'filesystem', 'path' = 'r',
       'format' = '{form}'); SELECT COUNT(*) FROM r"""
-    (weir.folder / "r").write_text(record(limit) + "\n")
+    (weir.folder / "r").write_text(line(limit) + "\n")
     assert run(weir, sql).rows == ["+I[1]"]
-    (weir.folder / "r").write_text(record(limit + 1 + limit // 1024) + "\n")
+    (weir.folder / "r").write_text(line(limit + 1 + limit // 1024) + "\n")
     assert words in run(weir, sql, status=1).stderr
+
+
+@pytest.mark.parametrize(("limit", "content", "words"), OF_AVRO)
+def test_a_limit_of_avro(weir, limit, content, words):
+    sql = """CREATE TABLE r (a STRING) WITH ('connector' = 'filesystem', 'path' = 'r',
+      'format' = 'avro'); SELECT COUNT(*) FROM r"""
+    (weir.folder / "r").write_bytes(content(limit))
+    assert run(weir, sql).rows
+    (weir.folder / "r").write_bytes(content(limit + 1))
+    assert words in run(weir, sql, status=1).stderr
+
+
+@pytest.mark.parametrize("form", ["csv", "json"])
+@pytest.mark.parametrize("workers", [1, 3])
+def test_wide_records_of_changing_length_are_all_read(weir, form, workers):
+    """Later reads hold far more records than the first, for which the columns were sized."""
+    names = [f"c{i}" for i in range(300)]
+    with (weir.folder / "r").open("w") as file:
+        for n in range(1500):
+            values = [str(n).zfill(40 if n < 100 else 1)] * len(names)
+            as_json = json.dumps(dict(zip(names, values, strict=True)))
+            print(as_json if form == "json" else ",".join(values), file=file)
+    sql = f"""SET 'parallelism.default' = '{workers}'; SET 'weir.piece-size' = '16 kb';
+      CREATE TABLE r ({each("c{0} STRING", len(names))})
+      WITH ('connector' = 'filesystem', 'path' = 'r', 'format' = '{form}');
+      SELECT CAST(c0 AS INT) FROM r WHERE {each("c{0} = c{1}", len(names) - 1, " AND ")}"""
+    assert run(weir, sql).rows == [f"+I[{n}]" for n in range(1500)]
 
 
 @pytest.mark.parametrize(("sql", "rows"), LONG)

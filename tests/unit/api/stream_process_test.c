@@ -7,6 +7,8 @@
 
 enum { TOTAL, AMOUNTS, COUNTS, TIMEOUT };
 
+enum { MOST_STATES = 1000 };
+
 #define ALL_STATES                                                                                 \
     WEIR_STATES({"total", .kind = WEIR_VALUE}, {"amounts", .kind = WEIR_LIST},                     \
                 {"counts", .kind = WEIR_MAP}, {"timeout", .kind = WEIR_VALUE})
@@ -87,6 +89,26 @@ static void a_wrong_use_of_state_fails_the_job(void **state) {
         assert_fails(*state, weir_process(keyed, &function), messages[i]);
     function.states = WEIR_STATES({"n", .kind = WEIR_VALUE}, {"n", .kind = WEIR_MAP});
     assert_fails(*state, weir_process(keyed, &function), "two states are named `n`");
+}
+
+static weir_status set_huge_value(void *context, weir_key *key, weir_row row, weir_out *out) {
+    (void)context, (void)row, (void)out;
+    weir_value_set(key, MOST_STATES - 1, (weir_text){"", (1 << 30) + 1});
+    return WEIR_OK;
+}
+
+static void states_are_limited_in_number_and_size(void **state) {
+    char names[MOST_STATES + 1][16];
+    weir_state states[MOST_STATES + 2] = {0};
+    for (int i = 0; i <= MOST_STATES; i++) {
+        snprintf(names[i], sizeof names[i], "s%d", i);
+        states[i] = (weir_state){names[i], .kind = WEIR_VALUE};
+    }
+    weir_stream *keyed = weir_key_by(sales_from(*state, &(Sale){"a", 1, 1}, 1, RISING), "shop");
+    weir_process_function function = {.on_row = set_huge_value, .states = states};
+    assert_fails(*state, weir_process(keyed, &function), "at most 1000 states");
+    function.states++;
+    assert_fails(*state, weir_process(keyed, &function), "more than the limit of 1 GiB");
 }
 
 typedef struct {
@@ -213,6 +235,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         JOB_TEST(state_and_timers_go_by_key),
         JOB_TEST(a_wrong_use_of_state_fails_the_job),
+        JOB_TEST(states_are_limited_in_number_and_size),
         JOB_TEST(a_feeder_is_held_back_and_then_released_by_a_failure),
         JOB_TEST(a_mistake_of_the_feeder_fails_the_job),
         JOB_TEST(a_timer_of_the_clock_goes_off_while_no_row_comes),

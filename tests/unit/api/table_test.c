@@ -101,6 +101,9 @@ static void the_lengths_choose_the_kind_of_window(void **state) {
     assert_string_equal(counts_in(r, (weir_table_windows){.gap_ms = 6000}),
                         "+I[4, 15, 2] +I[16, 22, 1]");
     assert_mentions(counts_in(r, (weir_table_windows){0}), "needs .size_ms or .gap_ms");
+    const int64_t longest_ms = INT64_C(1000) * 366 * 24 * 60 * 60 * 1000;
+    assert_string_equal(counts_in(r, (weir_table_windows){.size_ms = longest_ms}), "+I[0, 0, 3]");
+    assert_mentions(counts_in(r, (weir_table_windows){.size_ms = longest_ms + 1}), "1000 years");
     assert_mentions(counts_in(r, (weir_table_windows){.size_ms = INT64_MAX}), "1000 years");
     assert_mentions(counts_in(r, (weir_table_windows){.size_ms = 1, .gap_ms = 1}), "no other");
 

@@ -70,6 +70,11 @@ static void growth_is_limited(void **state) {
     const Expr *sum = column(rig, 0, &INT_TYPE);
     while (sum->size * 2 < EXPR_MAX_SIZE) sum = CALL(rig, "+", sum, sum);
     assert_refused(rig, "+", ARGS(sum, sum), "the expression has more than 1000000 terms", "");
+
+    const Expr *term = column(rig, 0, &INT_TYPE), *chain = term;
+    while (chain->depth < EXPR_MAX_DEPTH) chain = CALL(rig, "+", chain, term);
+    assert_refused(rig, "+", ARGS(chain, term), "the expression is more than 2000 operations deep",
+                   "");
 }
 
 int main(void) {

@@ -79,7 +79,8 @@ static void a_late_row_is_reported_with_its_place(void **state) {
 static void a_time_at_the_end_of_the_range_is_an_error(void **state) {
     Rig rig = counting_rig(*state, (WindowSpec){WINDOW_SESSION, .size_ms = 1000});
     assert_ok(rig_open(&rig), &rig.site->err);
-    assert_int_equal(rig_push(&rig, (Event[]){{.time = 1}, {.time = INT64_MAX}}, 2), ERR_DATA);
+    const int64_t limit = INT64_C(1) << 60;
+    assert_int_equal(rig_push(&rig, (Event[]){{.time = limit - 1}, {.time = limit}}, 2), ERR_DATA);
     assert_non_null(strstr(rig.site->err.message, "events.csv line 2: ts is millions of years"));
     rig_free(&rig);
 }
