@@ -102,6 +102,14 @@ static size_t free_blocks(Arena *arena) {
     return total;
 }
 
+static void free_inner(void *inner) {
+    arena_free(inner);
+}
+
+void arena_attach(Arena *arena, Arena *inner) {
+    arena_defer(arena, free_inner, inner);
+}
+
 size_t arena_used_bytes(const Arena *arena) {
     size_t total = 0;
     for (const ArenaBlock *block = arena->blocks; block; block = block->older) total += block->size;

@@ -42,7 +42,8 @@ PRINTF_LIKE(2) char *arena_printf(Arena *arena, const char *format, ...);
 
 /* Calls release(resource) at the next reset or free, newest first. */
 void arena_defer(Arena *arena, void (*release)(void *), void *resource);
-size_t arena_used_bytes(const Arena *arena); /* Since the last reset. */
+void arena_attach(Arena *arena, Arena *inner); /* Has `inner` freed in that way. */
+size_t arena_used_bytes(const Arena *arena);   /* Since the last reset. */
 void arena_reset(Arena *arena);
 void arena_free(Arena *arena);
 

@@ -86,12 +86,6 @@ Shortest double_shortest(double value) {
     return shortest_of_text(text, charconv_write_double(text, sizeof text, fabs(value)));
 }
 
-Shortest float_shortest(float value) {
-    if (is_plain(fabsf(value))) return without_zeros(plain_float_digits(fabsf(value)));
-    char text[NUMBER_TEXT_MAX];
-    return shortest_of_text(text, charconv_write_float(text, sizeof text, fabsf(value)));
-}
-
 /* Java 17, on which Flink runs, does not shorten a whole number that fits a long. It rounds off
  * only the digits that lie within a quarter of the last bit. */
 static char *whole_write(char *out, uint64_t value, int significant_bits) {

@@ -72,7 +72,6 @@ typedef struct {
     int exponent;
 } Shortest;
 Shortest double_shortest(double value);
-Shortest float_shortest(float value);
 
 /* The whole text, untrimmed: an optional sign and digits. */
 Parsed int_parse(Str text, int64_t *out);

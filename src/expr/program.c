@@ -84,15 +84,11 @@ static Node *compile(NodeTable *table, const Expr *expr) {
     return node;
 }
 
-static void free_lasting(void *lasting) {
-    arena_free(lasting);
-}
-
 Program *program_compile(Arena *arena, const Expr *const *exprs, size_t count) {
     Program *program = ARENA_NEW(arena, Program);
     program->outputs = ARENA_ARRAY(arena, Node *, count);
     program->output_count = count;
-    arena_defer(arena, free_lasting, &program->lasting);
+    arena_attach(arena, &program->lasting);
     NodeTable table = {.arena = arena};
     for (size_t i = 0; i < count; i++) {
         if (!exprs[i]) continue;

@@ -30,7 +30,7 @@ void heap_init(Heap *heap) {
 
 /* Sizes that vary would have a search mispredicted, so this counts instead. */
 static size_t size_class(size_t size) {
-    if (size <= (size_t)FINE_CLASSES * HEAP_ALIGNMENT) return (size - 1) / HEAP_ALIGNMENT;
+    if (size <= (size_t)FINE_CLASSES * HEAP_ALIGNMENT) return (MAX(size, 1) - 1) / HEAP_ALIGNMENT;
     size_t index = FINE_CLASSES;
     for (size_t i = FINE_CLASSES; i < COUNT_OF(CLASS_SIZES); i++) index += CLASS_SIZES[i] < size;
     return index;

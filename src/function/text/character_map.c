@@ -8,13 +8,9 @@ struct CharacterPair {
     Str character, partner; /* With no data in a free slot. */
 };
 
-static void free_arena(void *arena) {
-    arena_free(arena);
-}
-
 CharacterMap *character_map_open(const Call *call) {
     CharacterMap *map = ARENA_NEW(call->scratch, CharacterMap);
-    arena_defer(call->scratch, free_arena, &map->arena);
+    arena_attach(call->scratch, &map->arena);
     return map;
 }
 

@@ -16,10 +16,6 @@ static MemoEntry *find_slot(const Memo *memo, Str text) {
     }
 }
 
-static void free_arena(void *arena) {
-    arena_free(arena);
-}
-
 static void empty(Memo *memo) {
     arena_reset(&memo->arena);
     memo->entries = ARENA_ARRAY(&memo->arena, MemoEntry, SLOTS);
@@ -39,7 +35,7 @@ static NOINLINE Status add(Memo *memo, const Call *call, Str text, MemoMaker *ma
 Status memo_find(Memo *memo, const Call *call, size_t row, Str text, MemoMaker *make, void **out,
                  Error *err) {
     if (UNLIKELY(!memo->entries)) {
-        arena_defer(call->lasting, free_arena, &memo->arena);
+        arena_attach(call->lasting, &memo->arena);
         empty(memo);
     }
     const MemoEntry *entry = find_slot(memo, text);
