@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(weir VERSION 0.2.0 LANGUAGES C CXX
+project(weir VERSION 0.3.0 LANGUAGES C CXX
         DESCRIPTION "Runs Apache Flink SQL jobs in one native process")
 
 option(WEIR_TESTS "Build the unit tests" OFF)
