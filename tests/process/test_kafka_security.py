@@ -67,6 +67,16 @@ def test_scram_works_or_the_library_is_blamed(weir, secure_broker, mechanism):
         assert [int(part) for part in blamed.split(".")] < [2, 6, 1]
 
 
+def test_the_size_of_a_store_is_limited(weir, secure_broker):
+    pem, padded = (secure_broker.certificates / "ca.pem").read_bytes(), weir.folder / "padded.pem"
+    options = store("truststore", padded), login("SASL_SSL")
+    padded.write_bytes(pem.ljust(4 << 20, b"\n"))
+    round_trip(weir, secure_broker, "SASL_SSL", *options)
+    padded.write_bytes(pem.ljust((4 << 20) + 1, b"\n"))
+    result = round_trip(weir, secure_broker, "SASL_SSL", *options, status=1)
+    assert "larger than 4 MiB" in result.stderr
+
+
 def test_pkcs12_stores(weir, secure_broker):
     files = secure_broker.certificates
     trust = store("truststore", files / "truststore.p12", STORE_PASSWORD)
