@@ -4,7 +4,7 @@ import os
 import random
 import signal
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 
 from soak.rig import Rig
 
@@ -20,7 +20,8 @@ def _paused(*pids: int) -> Iterator[None]:
         yield
     finally:
         for pid in pids:
-            os.kill(pid, signal.SIGCONT)
+            with suppress(ProcessLookupError):  # A second fault has killed it.
+                os.kill(pid, signal.SIGCONT)
 
 
 @contextmanager
