@@ -95,7 +95,7 @@ differential: weir
 	tests/differential/run --engine $(BUILD)/weir $(ARGS)
 
 bench: weir $(VENV)/installed
-	@cmake --build $(BUILD) --target weir_shared bench_sensors
+	@cmake --build $(BUILD) --target weir_shared bench_sensors bench_kafka_ceiling bench_kafka_latency
 	bench/compare --engine $(BUILD)/weir $(ARGS)
 
 soak: weir $(VENV)/installed
