@@ -122,7 +122,7 @@ void column_scatter(Arena *arena, Column *column, size_t first, size_t stride, c
 
 void column_append_from(Arena *arena, Column *column, const Column *from, size_t from_row) {
     size_t row = column->rows;
-    if (row < column->capacity && !column->children) {
+    if (row < column->capacity && !type_is_nested(column->type)) {
         column->rows++;
     } else {
         column_resize(arena, column, row + 1);

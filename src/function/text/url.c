@@ -27,6 +27,7 @@ static Str known_protocol(Str text) {
 }
 
 static bool parse_authority(Str authority, Str *parts) {
+    assert(authority.data);
     parts[AUTHORITY] = authority;
     Str host = cut_tail(&authority, '@');
     if (host.data && memchr(host.data, '@', host.size)) return true; /* Java then has no host. */
@@ -41,7 +42,7 @@ static bool parse_authority(Str authority, Str *parts) {
     Str before_port = port;
     port = cut_tail(&before_port, ':');
     parts[HOST] = text_until(host, host.size - (port.data ? port.size + 1 : 0));
-    return cursor_count_digits(port) == port.size;
+    return !port.data || cursor_count_digits(port) == port.size;
 }
 
 /* Fills `parts`, which start as TEXT_NULL. All but the protocol are views. */

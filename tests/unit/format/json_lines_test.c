@@ -36,7 +36,7 @@ static const char *const SHAPES[] = {
     "{\"a\":%a,\"r\":{\"a\":%a,\"r\":{},\"s\":%s},\"other\":[{\"n\":%i}],\"d\":%i}",
     "{\"r\":null,\"other\":{\"n\":%i,\"r\":{\"s\":%s}},\"b\":true}",
     "{\"" LONG_KEY "\":%i,\"" LONG_KEY "2\":%i,\"b\":false}\r",
-    "{\"" LONG_KEY LONG_KEY "\":%i,\"\\u006e\":%i}",
+    ("{\"" LONG_KEY LONG_KEY "\":%i,\"\\u006e\":%i}"),
     "{\"m\":{%s:%i},\"s\":{\"n\":%a}}",
     "{ }",
 };
