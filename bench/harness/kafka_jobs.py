@@ -105,7 +105,7 @@ class KafkaJobs:
         )
         script = self._scratch.saved(workload.name, text)
         with running(clink, script, self.checkpoints, str(CHECKPOINT_MS)) as job:
-            job.await_quiet()
+            idle_cpu_s = job.await_quiet()
             peak_mb = job.memory_mb("VmHWM")
             cpu_s, wall_s = map(float, job.interrupt().split())
-        return Cost(cpu_s, wall_s - QUIET_S, peak_mb)
+        return Cost(cpu_s - idle_cpu_s, wall_s - QUIET_S, peak_mb)

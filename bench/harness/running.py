@@ -11,7 +11,7 @@ from pathlib import Path
 
 from harness.engines import Engine, EngineFailed
 
-QUIET_SHARE = 0.05
+QUIET_SHARE = 0.2  # An idle clink spends a tenth of a core on its checkpoints.
 QUIET_S = 3
 
 
@@ -38,9 +38,11 @@ class Running:
             raise EngineFailed(f"{self.name} failed")
         return (cpu_s_of(self.process.pid) - before) / seconds
 
-    def await_quiet(self) -> None:
-        while self.cpu_share(QUIET_S) > QUIET_SHARE:
+    def await_quiet(self) -> float:
+        """Returns the CPU seconds that it spent while quiet."""
+        while (share := self.cpu_share(QUIET_S)) > QUIET_SHARE:
             pass
+        return share * QUIET_S
 
     def interrupt(self) -> str:
         """Returns what it printed."""
