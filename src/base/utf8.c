@@ -1,32 +1,21 @@
 #include "base/utf8.h"
 
-#include "base/simd.h"
+#include "base/utf8_long.h"
 
 #include <unistr.h>
 
-enum { RUN_BYTES = 4 * SIMD_BYTES };
-
-static bool is_ascii_run(const char *bytes) {
-    SimdBlock any = simd_load(bytes);
-    for (size_t at = SIMD_BYTES; at < RUN_BYTES; at += SIMD_BYTES)
-        any = simd_or(any, simd_load(bytes + at));
-    return !simd_mask(any);
-}
+enum { LONG_TEXT_BYTES = 256 };
 
 /* Most characters need only the right number of continuation bytes, which takes a few masks to
  * check. Text with a lead byte that also limits the range of the next is left to the library. */
 bool text_is_utf8(Str text) {
+    if (text.size >= LONG_TEXT_BYTES) return SIMD_PICK(long_text_is_utf8)(text);
     uint64_t owed = 0; /* Continuation bytes that the block before asked for. */
     for (size_t at = 0; at < text.size; at += SIMD_BYTES) {
         SimdBlock block = simd_load(text.data + at);
         uint32_t live = (uint32_t)((UINT64_C(1) << MIN(text.size - at, SIMD_BYTES)) - 1);
         uint32_t high = simd_mask(block) & live;
-        if (!(high | owed)) {
-            while (text.size - at >= SIMD_BYTES + RUN_BYTES &&
-                   is_ascii_run(text.data + at + SIMD_BYTES))
-                at += RUN_BYTES;
-            continue;
-        }
+        if (!(high | owed)) continue;
         uint64_t leads = high & ~simd_mask(simd_at_most(block, 0xbf));
         uint64_t long_leads = leads & ~simd_mask(simd_at_most(block, 0xdf));
         SimdBlock picky = simd_or(simd_or(simd_equal(block, 0xe0), simd_equal(block, 0xed)),

@@ -462,15 +462,27 @@ static void nesting_has_a_limit(void **state) {
 }
 
 static void utf8_check_agrees_with_libunistring(void **state) {
-    static const char *const good[] = {"a", "0123456789", "é", "水", "한", "ก", "😀"};
-    static const char *const bad[] = {"\x80",         "\xc0\x80",     "\xc3", "\xe6\xb0",
-                                      "\xed\xa0\x80", "\xe0\x80\x80", "\xff"};
+    static const char *const good[] = {"a",  "0123456789", "é", "水",
+                                       "한", "ก",          "😀", "\xf4\x8f\xbf\xbf"};
+    static const char *const bad[] = {"\x80",
+                                      "\xc0\x80",
+                                      "\xc3",
+                                      "\xe6\xb0",
+                                      "\xed\xa0\x80",
+                                      "\xe0\x80\x80",
+                                      "\xff",
+                                      "\xf0\x8f\x80\x80",
+                                      "\xf4\x90\x80\x80",
+                                      "\xf5\x80\x80\x80",
+                                      "\xf0\x9f\x98",
+                                      "\xc1\xbf"};
     Fixture *f = *state;
     for (int round = 0; round < 20000; round++) {
         f->text.size = 0;
         size_t kinds = 1 + below(f, COUNT_OF(good));
-        for (size_t left = below(f, 30); left > 0; left--)
-            buffer_add_cstr(&f->text, below(f, 30) ? good[below(f, kinds)] : PICK(f, bad));
+        size_t most = round % 4 ? 30 : 400;
+        for (size_t left = below(f, most); left > 0; left--)
+            buffer_add_cstr(&f->text, below(f, most) ? good[below(f, kinds)] : PICK(f, bad));
         Str text = {buffer_cstr(&f->text), f->text.size - below(f, MIN(f->text.size, 2) + 1)};
         assert_int_equal(text_is_utf8(text), !u8_check((const uint8_t *)text.data, text.size));
     }
