@@ -4,7 +4,7 @@
 enum {
     FEW_LINES = 4,
     LINES_UNTIL_RETRY = 64,
-    LONG_LINE_BYTES = 8192,
+    MOST_BYTES_AHEAD = 16 << 20,
     /* What is indexed ahead stays in the first cache, unless that would leave few lines to a loop.
      */
     BYTES_AHEAD = 16384,
@@ -58,7 +58,7 @@ Status json_store_object(Run *run, size_t size) {
 }
 
 bool json_suits_lines(JsonPace *pace, size_t rows_left) {
-    if (!pace->single_records) return rows_left >= FEW_LINES && pace->line_bytes < LONG_LINE_BYTES;
+    if (!pace->single_records) return rows_left >= FEW_LINES;
     pace->single_records--;
     return false;
 }
@@ -128,14 +128,22 @@ static Status read_each_line(Run *run, size_t max_rows) {
     return OK;
 }
 
+static const char *end_of(Str text) {
+    return text.data + text.size;
+}
+
 Status json_read_lines(Run *run, size_t max_rows) {
     JsonDecoder *decoder = run->decoder;
     JsonPace *pace = &decoder->pace;
     FileInput start = run->in;
     size_t ahead = (lines_ahead(pace, max_rows - run->rows.count) + 1) * pace->line_bytes;
+    ahead = MIN(ahead, MOST_BYTES_AHEAD);
     const char *newline = memrchr(start.bytes.data, '\n', MIN(ahead, start.bytes.size));
     if (!newline) {
-        pace->single_records = 1;
+        /* The first part of a line would only be scanned again with the rest. */
+        run->needs_more =
+            start.bytes.size < ahead && !start.at_end && end_of(start.bytes)[-1] != '}';
+        pace->single_records = !run->needs_more;
         return OK;
     }
     json_reader_begin_lines(decoder->reader,
@@ -144,10 +152,6 @@ Status json_read_lines(Run *run, size_t max_rows) {
     adjust_pace(pace, (size_t)(run->in.line - start.line), start.bytes.size - run->in.bytes.size,
                 run->in.bytes.data > newline || run->rows.count >= max_rows);
     return OK;
-}
-
-static const char *end_of(Str message) {
-    return message.data + message.size;
 }
 
 /* How many of the messages lie one after another, each with a newline after it. */
@@ -176,7 +180,7 @@ Status json_read_message_lines(Run *run, const MessageInput *in, size_t *next) {
     if (end - first < FEW_LINES) return OK;
     /* The last newline is one of the readable bytes after its message. */
     size_t size = (size_t)(end_of(in->messages[end - 1]) + 1 - start);
-    if (size > (end - first) * LONG_LINE_BYTES) return OK;
+    if (size > MOST_BYTES_AHEAD) return OK;
     json_reader_begin_lines(group->reader, (Str){start, size});
     for (size_t count = JSON_GROUP_LINES; *next < end && count == JSON_GROUP_LINES;
          *next += count) {
