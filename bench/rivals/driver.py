@@ -7,6 +7,7 @@ opening of the engine. SIGINT ends a clink job that would not end by itself.
 """
 
 import os
+import signal
 import sys
 import time
 from collections.abc import Iterator
@@ -31,6 +32,7 @@ def run_duckdb(script: str) -> None:
 
 def run_clink(script: str, checkpoints: str | None = None, interval_ms: str = "0") -> None:
     os.environ["CLINK_LOG_LEVEL"] = "error"
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell's & has it ignored.
     import pyclink
 
     engine = pyclink.Engine(checkpoint_dir=checkpoints, checkpoint_interval_ms=int(interval_ms))
