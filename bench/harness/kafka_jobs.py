@@ -80,11 +80,7 @@ class KafkaJobs:
         """What the latest script committed, as weir prints it: engines spell JSON differently."""
         topic = self._topics.options(self.output)
         whole = f"{topic}, 'properties.isolation.level' = 'read_committed', {TO_THE_END}"
-        if (
-            "upsert-kafka" in workload.query
-        ):  # clink's keys are no objects; its values have them too.
-            whole += ", 'key.json.ignore-parse-errors' = 'true'"
-        else:
+        if "upsert-kafka" not in workload.query:
             whole += f", {FROM_THE_START}"
         declarations = self._text(workload, topic, whole).partition("INSERT INTO")[0]
         reader = self._scratch.saved("result", f"{declarations}SELECT * FROM results;")
