@@ -8,18 +8,24 @@
 #define QUEUED_KBYTES 2048
 
 enum { CHUNK_RECORDS = 1024, CHUNK_BYTES = 512 << 10, MOST_HELD_CHUNKS = 48 };
+enum { KEY_LINE_BYTES = 128 * CHUNK_RECORDS };
 enum { MOST_EARLY_CHUNKS = 8 }; /* With fewer in use, a preview may drain the queue. */
 
 /* Copies of records, of any partitions, that are freed together. */
 typedef struct Chunk Chunk;
+/* Room in which values or keys lie like the lines of a file, which a decoder scans in one go. */
+typedef struct {
+    char *next, *end;
+} Lines;
+
 struct Chunk {
     Arena arena;
     size_t count, bytes;
     int64_t *offsets;
     Str *values, *keys;
     Envelope *envelopes;
-    char *lines; /* CHUNK_BYTES of room for values. */
-    size_t lines_used;
+    char *line_room; /* CHUNK_BYTES for the values, and then KEY_LINE_BYTES. */
+    Lines value_lines, key_lines;
     size_t users;
     Chunk *next_spare;
 };
@@ -87,8 +93,11 @@ static Chunk *take_chunk(Fetcher *fetcher) {
     fetcher->spares = chunk->next_spare;
     fetcher->chunks_in_use++;
     Arena *arena = &chunk->arena;
-    char *lines = chunk->lines ? chunk->lines : memory_alloc(CHUNK_BYTES + READ_PADDING);
-    *chunk = (Chunk){.arena = *arena, .lines = lines, .users = 1};
+    char *room = chunk->line_room;
+    if (!room) room = memory_alloc(CHUNK_BYTES + KEY_LINE_BYTES + READ_PADDING);
+    *chunk = (Chunk){.arena = *arena, .line_room = room, .users = 1};
+    chunk->value_lines = (Lines){room, room + CHUNK_BYTES};
+    chunk->key_lines = (Lines){room + CHUNK_BYTES, room + CHUNK_BYTES + KEY_LINE_BYTES};
     chunk->offsets = arena_alloc(arena, CHUNK_RECORDS * sizeof(int64_t));
     chunk->values = arena_alloc(arena, CHUNK_RECORDS * sizeof(Str));
     if (fetcher->parts.keys) chunk->keys = arena_alloc(arena, CHUNK_RECORDS * sizeof(Str));
@@ -185,7 +194,7 @@ void fetcher_close(Fetcher *fetcher) {
     for (Chunk *chunk; (chunk = fetcher->spares); free(chunk)) {
         fetcher->spares = chunk->next_spare;
         arena_free(&chunk->arena);
-        free(chunk->lines);
+        free(chunk->line_room);
     }
     rd_kafka_queue_destroy(fetcher->queue);
     client_close(&fetcher->client);
@@ -232,13 +241,12 @@ static inline Str copy_bytes(Chunk *chunk, const void *data, size_t size) {
     return (Str){memcpy(arena_alloc(&chunk->arena, size), data, size), size};
 }
 
-/* Values are laid out like the lines of a file, which a decoder can scan in one go. */
-static inline Str copy_value(Chunk *chunk, const void *data, size_t size) {
-    if (UNLIKELY(!data || chunk->lines_used + size >= CHUNK_BYTES))
+static inline Str copy_line(Chunk *chunk, Lines *lines, const void *data, size_t size) {
+    if (UNLIKELY(!data || size >= (size_t)(lines->end - lines->next)))
         return copy_bytes(chunk, data, size);
-    char *copy = memcpy(chunk->lines + chunk->lines_used, data, size);
+    char *copy = memcpy(lines->next, data, size);
     copy[size] = '\n';
-    chunk->lines_used += size + 1;
+    lines->next += size + 1;
     chunk->bytes += size;
     return (Str){copy, size};
 }
@@ -292,8 +300,9 @@ static void take_message(rd_kafka_message_t *message, void *opaque) {
     size_t at = chunk->count++;
     run->value_bytes += message->len;
     chunk->offsets[at] = message->offset;
-    chunk->values[at] = copy_value(chunk, message->payload, message->len);
-    if (chunk->keys) chunk->keys[at] = copy_bytes(chunk, message->key, message->key_len);
+    chunk->values[at] = copy_line(chunk, &chunk->value_lines, message->payload, message->len);
+    if (chunk->keys)
+        chunk->keys[at] = copy_line(chunk, &chunk->key_lines, message->key, message->key_len);
     if (chunk->envelopes) chunk->envelopes[at] = copy_envelope(fetcher, message);
     if (UNLIKELY(chunk->count == CHUNK_RECORDS || chunk->bytes >= CHUNK_BYTES))
         finish_filling(fetcher);
