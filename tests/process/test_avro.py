@@ -1,5 +1,6 @@
 """The `avro` format, against Apache's own library: values, schema evolution and container files."""
 
+import io
 import json
 import random
 import zlib
@@ -323,6 +324,13 @@ def test_a_damaged_block_makes_up_no_rows(weir):
     result = read(weir, damaged, "n INT", IGNORE)
     assert result.rows == rows(1, 4)
     assert "a block of 3 records cannot be read" in result.stderr
+
+
+def test_a_block_may_hold_its_own_marker_and_arrive_in_parts(weir):
+    content = io.BytesIO()
+    zeros = [{"n": 0}] * 300_000
+    fastavro.writer(content, NUMBERS, zeros, sync_marker=bytes(16), sync_interval=1 << 22)
+    assert len(read(weir, content.getvalue(), "n INT").rows) == len(zeros)
 
 
 def test_a_block_may_not_grow_without_bound(weir):

@@ -184,6 +184,15 @@ static Status read_block(Reading *work, int64_t count, Str packed) {
     return reject(work, first, packed);
 }
 
+/* Whether the bytes may be the first part of a sound block, which can hold its own marker. */
+static bool is_unfinished_block(Str rest, Str sync) {
+    enum { LONGEST_HEAD = 20 };
+    if (rest.size < LONGEST_HEAD) return true;
+    int64_t count = 0, size = 0;
+    return avro_take_long(&rest, &count) && avro_take_long(&rest, &size) &&
+           (uint64_t)size <= MAX_BLOCK_BYTES && rest.size < (size_t)size + sync.size;
+}
+
 /* Takes nothing if more has yet to arrive. */
 static Status take_block(Reading *work) {
     FileInput *in = work->in;
@@ -194,6 +203,7 @@ static Status take_block(Reading *work) {
         in->bytes = str_from(rest, sync.size);
         return read_block(work, count, packed);
     }
+    if (!in->at_end && is_unfinished_block(in->bytes, sync)) return OK;
     const char *marker = memmem(in->bytes.data, in->bytes.size, sync.data, sync.size);
     if (!marker && !in->at_end && in->bytes.size <= MAX_BLOCK_BYTES) return OK;
     Str lost = {in->bytes.data,
